@@ -1,0 +1,131 @@
+package io.penstock;
+
+import org.reactivestreams.Publisher;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Scheduler;
+
+/**
+ * One connection to a peer: active messages, streams and one-sided memory access.
+ *
+ * <p>A <i>lane</i> is one message id, one stream, or the endpoint's one-sided operations. Each lane
+ * is ordered and has its own flow control; lanes are not ordered against each other. An array or
+ * slice that is sent must stay unchanged until its operation completes. Cancelling an operation
+ * that is still queued removes it; one that has started runs to its end.
+ */
+public interface Endpoint extends AutoCloseable {
+  /**
+   * Sends a message with an id from 0 to 255, and completes once the transport has taken it. A
+   * message larger than the peer's window waits until the peer has demand for it.
+   */
+  Mono<Void> send(int id, byte[] message);
+
+  /** Sends one or more slices as one message. */
+  Mono<Void> send(int id, Slice... gather);
+
+  /** Sends each array as a message, and asks the source only for about what the peer has room for. */
+  Mono<Void> send(int id, Publisher<byte[]> messages);
+
+  /** Sends each value as a message, encoded straight into the transport's buffer where possible. */
+  <T> Mono<Void> send(int id, Publisher<? extends T> messages, Encoder<? super T> encoder);
+
+  /**
+   * Emits the messages of an id, to one subscriber at a time. Messages wait until someone asks for
+   * them, so those that one subscriber leaves go to the next. Completes after an orderly close.
+   */
+  Flux<byte[]> receive(int id);
+
+  /** Emits the messages of an id, each decoded in place just before it is emitted. */
+  <T> Flux<T> receive(int id, Decoder<? extends T> decoder);
+
+  /**
+   * Receives one message into slices and emits its length; empty after an orderly close. A message
+   * that does not fit fails with {@code TOO_LARGE}, and stays for the next subscriber.
+   */
+  Mono<Long> receiveInto(int id, Slice... scatter);
+
+  /** Calls the peer's {@link Node.Builder#onRequest} handler of a route. */
+  Mono<byte[]> request(String route, byte[] message);
+
+  /** Calls the peer's {@link Node.Builder#onRequest} handler of a route, with typed values. */
+  <I, O> Mono<O> request(String route, I message, Encoder<? super I> encoder, Decoder<? extends O> decoder);
+
+  /** Subscribes to the peer's {@link Node.Builder#onStream} handler. Demand and cancellation reach it. */
+  Flux<byte[]> stream(String route, byte[] message);
+
+  /** Subscribes to the peer's {@link Node.Builder#onStream} handler, with typed values. */
+  <I, O> Flux<O> stream(String route, I message, Encoder<? super I> encoder, Decoder<? extends O> decoder);
+
+  /**
+   * Streams both ways with the peer's {@link Node.Builder#onChannel} handler. Each direction
+   * completes by itself; an error in either, or cancelling the result, ends both.
+   */
+  Flux<byte[]> channel(String route, Publisher<byte[]> messages);
+
+  /** Streams both ways with the peer's {@link Node.Builder#onChannel} handler, with typed values. */
+  <I, O> Flux<O> channel(String route, Publisher<? extends I> messages, Encoder<? super I> encoder, Decoder<? extends O> decoder);
+
+  /**
+   * Opens the peer's region with this key. An endpoint holds at most 65,536 open at once.
+   * Cancelling closes the result.
+   */
+  Mono<RemoteRegion> attach(long key);
+
+  /**
+   * Runs operations, and emits one completion for each, in order. It requests no more operations
+   * than completions were requested. A failed operation is a completion; the flux itself fails only
+   * if its source does, or the endpoint ends.
+   */
+  Flux<Completion> submit(Publisher<? extends Operation> operations);
+
+  /**
+   * Tries to start an operation, and never queues it. Call it on {@link #scheduler} only.
+   *
+   * @return {@link Status#OK}, {@link Status#IN_PROGRESS} or {@link Status#NO_RESOURCE}
+   * @throws PenstockException if the operation is invalid or the endpoint closed; nothing started
+   */
+  Status tryPost(Operation operation);
+
+  /**
+   * Emits the completions of what {@link #tryPost} and {@link PendingQueue#add} started, as they
+   * finish, to one subscriber at a time. Unread ones wait, and count against the queue's depth.
+   */
+  Flux<Completion> completions();
+
+  /** Returns the queue in which operations wait after {@link Status#NO_RESOURCE}. */
+  PendingQueue pending();
+
+  /**
+   * Completes when earlier one-sided operations, and earlier messages that have credit, have reached
+   * the peer, which need not have consumed them.
+   */
+  Mono<Void> flush();
+
+  /** Returns the node that owns this endpoint. */
+  Node node();
+
+  /** Returns {@code cma}, {@code verbs} or {@code tcp}. */
+  String transport();
+
+  /** Returns the limits of each tier, and what is relayed. */
+  Capabilities capabilities();
+
+  /** Returns a snapshot of this endpoint's counters. */
+  Stats stats();
+
+  /** Returns this endpoint's progress thread. Disposing it does nothing; timers have 1 ms steps. */
+  Scheduler scheduler();
+
+  /** Completes after an orderly close by either side, and otherwise fails with the cause. */
+  Mono<Void> onClose();
+
+  /**
+   * Refuses new work, lets running operations and streams finish within the drain time-out, fails
+   * the rest, and completes when the endpoint has ended. The peer's {@code receive} completes.
+   */
+  Mono<Void> closeGracefully();
+
+  /** Aborts: all work here fails with {@code CLOSED}, and the peer sees an error. */
+  @Override
+  void close();
+}

@@ -1,0 +1,173 @@
+package io.penstock;
+
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.BiFunction;
+import org.reactivestreams.Publisher;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/**
+ * Progress threads and a memory domain: where a process listens, connects and keeps regions. A node
+ * owns its listeners, endpoints and regions, and closes them with itself. It is thread-safe. Its
+ * threads are daemons, so they do not keep a JVM alive.
+ */
+public interface Node extends AutoCloseable {
+  /** Returns a node with the default settings. */
+  static Node create() { return builder().build(); }
+
+  /** Returns a builder that holds the default settings. */
+  static Builder builder() { return new io.penstock.internal.node.NodeBuilder(); }
+
+  /**
+   * Listens on {@code host:port} (port 0 picks one), {@code [::1]:port}, {@code tcp://host:port} or
+   * {@code unix:/path}. An address that is neither loopback nor {@code unix:} needs {@link
+   * Builder#secret} or {@link Builder#insecure}.
+   */
+  Mono<Listener> listen(String address);
+
+  /** Connects over the best transport that both ends can use. Cancelling closes the result. */
+  Mono<Endpoint> connect(String address);
+
+  /**
+   * Allocates zeroed off-heap memory, which may exceed 2 GiB.
+   *
+   * @throws PenstockException if the size or an option is invalid, or the memory is not there
+   */
+  Region allocate(long size, RegionOption... options);
+
+  /**
+   * Makes a direct buffer, from its position to its limit, a region. A read-only buffer implies
+   * {@link RegionOption#readOnly}. Free the buffer only after {@link Region#onClose} completes.
+   *
+   * @throws PenstockException if the buffer is not direct or an option is invalid
+   */
+  Region register(ByteBuffer direct, RegionOption... options);
+
+  /** Returns each transport that this node may choose, best first, usable here or not. */
+  List<TransportInfo> transports();
+
+  /** Returns a snapshot of the node's counters. */
+  NodeStats stats();
+
+  /** Stops listening, closes each endpoint gracefully, and then closes the node. */
+  Mono<Void> closeGracefully();
+
+  /**
+   * Aborts every endpoint and closes every listener and region. Unless it is called on a
+   * non-blocking thread, it waits up to 5 s for the progress threads to do so.
+   */
+  @Override
+  void close();
+
+  /**
+   * A node's settings. A value out of range throws a {@link PenstockException} that gives the range.
+   */
+  interface Builder {
+    /** Sets the number of progress threads, among which endpoints are dealt. Default 1. */
+    Builder threads(int count);
+
+    /**
+     * Allows only these transports, in any letter case; a connecting node tries them in this order.
+     * Default: all on the class path, in the order {@code cma}, {@code verbs}, {@code tcp}.
+     */
+    Builder transports(String... names);
+
+    /** Makes both ends of each connection prove that they know this secret. It is never sent. */
+    Builder secret(byte[] secret);
+
+    /** Allows listening beyond this host without a secret. */
+    Builder insecure();
+
+    /** Sets what a progress thread does when it has no work. Default {@link IdlePolicy#ADAPTIVE}. */
+    Builder idle(IdlePolicy policy);
+
+    /**
+     * Sets the credit, in bytes, that this node gives each message id, which is also the most that
+     * a stream's window grows to. A message costs its length plus 32. Default 256 KiB.
+     */
+    Builder window(int bytes);
+
+    /** Sets the longest message that this node takes. Default 64 MiB; 1 GiB at most. */
+    Builder maxMessageSize(int bytes);
+
+    /**
+     * Sets the room that the whole node may reserve for incoming messages larger than their window.
+     * Default 256 MiB; never less than {@link #maxMessageSize}.
+     */
+    Builder largeMessageMemory(long bytes);
+
+    /** Sets the window, in bytes, that a stream starts with. Default 4 KiB. */
+    Builder streamWindow(int bytes);
+
+    /**
+     * Sets the sum of an endpoint's stream windows, of which a quarter may go to growth. With none
+     * left, new streams are refused. Default 64 MiB.
+     */
+    Builder streamMemory(long bytes);
+
+    /** Sets how many operations an endpoint's pending queue holds. Default 65,536. */
+    Builder maxPendingOperations(int count);
+
+    /** Sets how much copied data an endpoint's pending queue holds. Default 256 MiB. */
+    Builder maxPendingBytes(long bytes);
+
+    /**
+     * Sets how many operations each {@link Endpoint#submit}, and {@link Endpoint#completions}, may
+     * have unfinished or unread. Default 1,024.
+     */
+    Builder completionQueueDepth(int count);
+
+    /** Sets how many requests an endpoint may have posted to its transport. Default 128. */
+    Builder sendQueueDepth(int count);
+
+    /** Sets the deadline of {@code connect}, and of an incoming handshake. Default 10 s. */
+    Builder connectTimeout(Duration timeout);
+
+    /** Sets how long a peer may stay silent before its endpoint fails. Default 30 s. */
+    Builder livenessTimeout(Duration timeout);
+
+    /** Sets how long a graceful close drains before it fails the rest. Default 10 s. */
+    Builder drainTimeout(Duration timeout);
+
+    /**
+     * Sets how many handshakes a listener keeps unfinished; one more drops the oldest. Default 256.
+     */
+    Builder maxHandshakes(int count);
+
+    /** Sets how many endpoints the node may have open. Default 16,384. */
+    Builder maxEndpoints(int count);
+
+    /**
+     * Lets every process of this user trace this one ({@code PR_SET_PTRACER}), so that cross-memory
+     * attach works under Yama scope 1. It weakens the whole process for the rest of its life;
+     * without it, put and get are relayed there.
+     */
+    Builder allowPtrace();
+
+    /** Makes {@code verbs} use this device, such as {@code mlx5_0}, or this source IP address. */
+    Builder rdmaDevice(String nameOrAddress);
+
+    /** Serves {@link Endpoint#request} on a route. An empty {@code Mono} arrives as one. */
+    Builder onRequest(String route, BiFunction<Endpoint, byte[], ? extends Mono<byte[]>> handler);
+
+    /** Serves {@link Endpoint#request} on a route, with typed values. */
+    <I, O> Builder onRequest(String route, Decoder<? extends I> decoder, Encoder<? super O> encoder, BiFunction<Endpoint, I, ? extends Mono<? extends O>> handler);
+
+    /** Serves {@link Endpoint#stream} on a route. */
+    Builder onStream(String route, BiFunction<Endpoint, byte[], ? extends Publisher<byte[]>> handler);
+
+    /** Serves {@link Endpoint#stream} on a route, with typed values. */
+    <I, O> Builder onStream(String route, Decoder<? extends I> decoder, Encoder<? super O> encoder, BiFunction<Endpoint, I, ? extends Publisher<? extends O>> handler);
+
+    /** Serves {@link Endpoint#channel} on a route. The incoming flux takes one subscriber. */
+    Builder onChannel(String route, BiFunction<Endpoint, Flux<byte[]>, ? extends Publisher<byte[]>> handler);
+
+    /** Serves {@link Endpoint#channel} on a route, with typed values. */
+    <I, O> Builder onChannel(String route, Decoder<? extends I> decoder, Encoder<? super O> encoder, BiFunction<Endpoint, Flux<I>, ? extends Publisher<? extends O>> handler);
+
+    /** Starts a node with these settings. */
+    Node build();
+  }
+}

@@ -1,0 +1,23 @@
+package io.penstock;
+
+
+/** A snapshot of a node's counters. */
+public interface NodeStats {
+  /** Returns the sum over all endpoints, open or closed, that used a transport. */
+  Stats traffic(String transport);
+
+  /** Returns the number of open endpoints on a transport. */
+  int endpoints(String transport);
+
+  /** Returns the number of open endpoints. */
+  int endpoints();
+
+  /** Returns the number of regions whose {@link Region#onClose} has not completed. */
+  int regions();
+
+  /** Returns the size of those regions, in bytes. */
+  long regionBytes();
+
+  /** Returns the room now reserved for incoming large messages, in bytes. */
+  long reservedBytes();
+}

@@ -1,0 +1,12 @@
+package io.penstock.spi;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The node's settings that concern a transport.
+ *
+ * @param sendQueueDepth how many requests a link may have posted
+ * @param allowPtrace whether the process may be opened to tracing by its user's other processes
+ * @param rdmaDevice the device name or source address to use, or null for any
+ */
+public record TransportSettings(int sendQueueDepth, boolean allowPtrace, @Nullable String rdmaDevice) {}
