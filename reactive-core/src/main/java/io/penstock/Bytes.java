@@ -21,10 +21,14 @@ public interface Bytes {
   long getLong(long at);
 
   /** Reads eight bytes as a double. */
-  default double getDouble(long at) { return Double.longBitsToDouble(getLong(at)); }
+  default double getDouble(long at) {
+    return Double.longBitsToDouble(getLong(at));
+  }
 
   /** Fills an array. */
-  default void get(long at, byte[] into) { get(at, into, 0, into.length); }
+  default void get(long at, byte[] into) {
+    get(at, into, 0, into.length);
+  }
 
   /** Fills a range of an array. */
   void get(long at, byte[] into, int offset, int length);

@@ -1,6 +1,5 @@
 package io.penstock;
 
-
 /**
  * Reads a value from bytes, on the progress thread, just before the value is emitted.
  *

@@ -23,7 +23,9 @@ public interface Endpoint extends AutoCloseable {
   /** Sends one or more slices as one message. */
   Mono<Void> send(int id, Slice... gather);
 
-  /** Sends each array as a message, and asks the source only for about what the peer has room for. */
+  /**
+   * Sends each array as a message, and asks the source only for about what the peer has room for.
+   */
   Mono<Void> send(int id, Publisher<byte[]> messages);
 
   /** Sends each value as a message, encoded straight into the transport's buffer where possible. */
@@ -48,13 +50,18 @@ public interface Endpoint extends AutoCloseable {
   Mono<byte[]> request(String route, byte[] message);
 
   /** Calls the peer's {@link Node.Builder#onRequest} handler of a route, with typed values. */
-  <I, O> Mono<O> request(String route, I message, Encoder<? super I> encoder, Decoder<? extends O> decoder);
+  <I, O> Mono<O> request(
+      String route, I message, Encoder<? super I> encoder, Decoder<? extends O> decoder);
 
-  /** Subscribes to the peer's {@link Node.Builder#onStream} handler. Demand and cancellation reach it. */
+  /**
+   * Subscribes to the peer's {@link Node.Builder#onStream} handler. Demand and cancellation reach
+   * it.
+   */
   Flux<byte[]> stream(String route, byte[] message);
 
   /** Subscribes to the peer's {@link Node.Builder#onStream} handler, with typed values. */
-  <I, O> Flux<O> stream(String route, I message, Encoder<? super I> encoder, Decoder<? extends O> decoder);
+  <I, O> Flux<O> stream(
+      String route, I message, Encoder<? super I> encoder, Decoder<? extends O> decoder);
 
   /**
    * Streams both ways with the peer's {@link Node.Builder#onChannel} handler. Each direction
@@ -62,8 +69,14 @@ public interface Endpoint extends AutoCloseable {
    */
   Flux<byte[]> channel(String route, Publisher<byte[]> messages);
 
-  /** Streams both ways with the peer's {@link Node.Builder#onChannel} handler, with typed values. */
-  <I, O> Flux<O> channel(String route, Publisher<? extends I> messages, Encoder<? super I> encoder, Decoder<? extends O> decoder);
+  /**
+   * Streams both ways with the peer's {@link Node.Builder#onChannel} handler, with typed values.
+   */
+  <I, O> Flux<O> channel(
+      String route,
+      Publisher<? extends I> messages,
+      Encoder<? super I> encoder,
+      Decoder<? extends O> decoder);
 
   /**
    * Opens the peer's region with this key. An endpoint holds at most 65,536 open at once.
@@ -96,8 +109,8 @@ public interface Endpoint extends AutoCloseable {
   PendingQueue pending();
 
   /**
-   * Completes when earlier one-sided operations, and earlier messages that have credit, have reached
-   * the peer, which need not have consumed them.
+   * Completes when earlier one-sided operations, and earlier messages that have credit, have
+   * reached the peer, which need not have consumed them.
    */
   Mono<Void> flush();
 

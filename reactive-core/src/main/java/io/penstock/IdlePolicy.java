@@ -1,6 +1,5 @@
 package io.penstock;
 
-
 /** What a progress thread does when it finds no work. */
 public enum IdlePolicy {
   /** Spins briefly, then sleeps until a peer or another thread wakes it. */

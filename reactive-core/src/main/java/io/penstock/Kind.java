@@ -1,6 +1,5 @@
 package io.penstock;
 
-
 /** A kind of traffic, as {@link Stats} and {@link Capabilities} tell them apart. */
 public enum Kind {
   /** Messages sent, on ids and streams. */

@@ -8,9 +8,9 @@ public interface Listener extends AutoCloseable {
   String address();
 
   /**
-   * Emits each connected endpoint once, to one subscriber at a time, and completes when the listener
-   * closes. Endpoints wait until they are requested. One that closes meanwhile is forgotten, unless
-   * it holds unread messages: the latest 128 of those are kept.
+   * Emits each connected endpoint once, to one subscriber at a time, and completes when the
+   * listener closes. Endpoints wait until they are requested. One that closes meanwhile is
+   * forgotten, unless it holds unread messages: the latest 128 of those are kept.
    */
   Flux<Endpoint> accept();
 

@@ -14,10 +14,14 @@ public interface MutableBytes extends Bytes {
   void putLong(long at, long value);
 
   /** Writes a double as eight bytes. */
-  default void putDouble(long at, double value) { putLong(at, Double.doubleToRawLongBits(value)); }
+  default void putDouble(long at, double value) {
+    putLong(at, Double.doubleToRawLongBits(value));
+  }
 
   /** Writes an array. */
-  default void put(long at, byte[] from) { put(at, from, 0, from.length); }
+  default void put(long at, byte[] from) {
+    put(at, from, 0, from.length);
+  }
 
   /** Writes a range of an array. */
   void put(long at, byte[] from, int offset, int length);

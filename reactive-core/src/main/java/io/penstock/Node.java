@@ -15,10 +15,14 @@ import reactor.core.publisher.Mono;
  */
 public interface Node extends AutoCloseable {
   /** Returns a node with the default settings. */
-  static Node create() { return builder().build(); }
+  static Node create() {
+    return builder().build();
+  }
 
   /** Returns a builder that holds the default settings. */
-  static Builder builder() { return new io.penstock.internal.node.NodeBuilder(); }
+  static Builder builder() {
+    return new io.penstock.internal.node.NodeBuilder();
+  }
 
   /**
    * Listens on {@code host:port} (port 0 picks one), {@code [::1]:port}, {@code tcp://host:port} or
@@ -62,7 +66,8 @@ public interface Node extends AutoCloseable {
   void close();
 
   /**
-   * A node's settings. A value out of range throws a {@link PenstockException} that gives the range.
+   * A node's settings. A value out of range throws a {@link PenstockException} that gives the
+   * range.
    */
   interface Builder {
     /** Sets the number of progress threads, among which endpoints are dealt. Default 1. */
@@ -80,7 +85,9 @@ public interface Node extends AutoCloseable {
     /** Allows listening beyond this host without a secret. */
     Builder insecure();
 
-    /** Sets what a progress thread does when it has no work. Default {@link IdlePolicy#ADAPTIVE}. */
+    /**
+     * Sets what a progress thread does when it has no work. Default {@link IdlePolicy#ADAPTIVE}.
+     */
     Builder idle(IdlePolicy policy);
 
     /**
@@ -153,19 +160,33 @@ public interface Node extends AutoCloseable {
     Builder onRequest(String route, BiFunction<Endpoint, byte[], ? extends Mono<byte[]>> handler);
 
     /** Serves {@link Endpoint#request} on a route, with typed values. */
-    <I, O> Builder onRequest(String route, Decoder<? extends I> decoder, Encoder<? super O> encoder, BiFunction<Endpoint, I, ? extends Mono<? extends O>> handler);
+    <I, O> Builder onRequest(
+        String route,
+        Decoder<? extends I> decoder,
+        Encoder<? super O> encoder,
+        BiFunction<Endpoint, I, ? extends Mono<? extends O>> handler);
 
     /** Serves {@link Endpoint#stream} on a route. */
-    Builder onStream(String route, BiFunction<Endpoint, byte[], ? extends Publisher<byte[]>> handler);
+    Builder onStream(
+        String route, BiFunction<Endpoint, byte[], ? extends Publisher<byte[]>> handler);
 
     /** Serves {@link Endpoint#stream} on a route, with typed values. */
-    <I, O> Builder onStream(String route, Decoder<? extends I> decoder, Encoder<? super O> encoder, BiFunction<Endpoint, I, ? extends Publisher<? extends O>> handler);
+    <I, O> Builder onStream(
+        String route,
+        Decoder<? extends I> decoder,
+        Encoder<? super O> encoder,
+        BiFunction<Endpoint, I, ? extends Publisher<? extends O>> handler);
 
     /** Serves {@link Endpoint#channel} on a route. The incoming flux takes one subscriber. */
-    Builder onChannel(String route, BiFunction<Endpoint, Flux<byte[]>, ? extends Publisher<byte[]>> handler);
+    Builder onChannel(
+        String route, BiFunction<Endpoint, Flux<byte[]>, ? extends Publisher<byte[]>> handler);
 
     /** Serves {@link Endpoint#channel} on a route, with typed values. */
-    <I, O> Builder onChannel(String route, Decoder<? extends I> decoder, Encoder<? super O> encoder, BiFunction<Endpoint, Flux<I>, ? extends Publisher<? extends O>> handler);
+    <I, O> Builder onChannel(
+        String route,
+        Decoder<? extends I> decoder,
+        Encoder<? super O> encoder,
+        BiFunction<Endpoint, Flux<I>, ? extends Publisher<? extends O>> handler);
 
     /** Starts a node with these settings. */
     Node build();

@@ -1,6 +1,5 @@
 package io.penstock;
 
-
 /** A snapshot of a node's counters. */
 public interface NodeStats {
   /** Returns the sum over all endpoints, open or closed, that used a transport. */

@@ -1,6 +1,5 @@
 package io.penstock;
 
-
 import io.penstock.internal.flow.Op;
 
 /**
@@ -9,37 +8,60 @@ import io.penstock.internal.flow.Op;
  */
 public interface Operation {
   /** Writes an array to a remote region. */
-  static Operation put(RemoteRegion remote, long offset, byte[] data) { return Op.put(remote, offset, data); }
+  static Operation put(RemoteRegion remote, long offset, byte[] data) {
+    return Op.put(remote, offset, data);
+  }
 
   /** Writes slices to a remote region. */
-  static Operation put(RemoteRegion remote, long offset, Slice... gather) { return Op.put(remote, offset, gather); }
+  static Operation put(RemoteRegion remote, long offset, Slice... gather) {
+    return Op.put(remote, offset, gather);
+  }
 
   /** Writes a value, encoded anew for each post, to a remote region. */
-  static <T> Operation put(RemoteRegion remote, long offset, T value, Encoder<? super T> encoder) { return Op.put(remote, offset, value, encoder); }
+  static <T> Operation put(RemoteRegion remote, long offset, T value, Encoder<? super T> encoder) {
+    return Op.put(remote, offset, value, encoder);
+  }
 
   /** Sends an array as a message. */
-  static Operation send(int id, byte[] message) { return Op.send(id, message); }
+  static Operation send(int id, byte[] message) {
+    return Op.send(id, message);
+  }
 
   /** Sends slices as one message. */
-  static Operation send(int id, Slice... gather) { return Op.send(id, gather); }
+  static Operation send(int id, Slice... gather) {
+    return Op.send(id, gather);
+  }
 
   /** Sends a value, encoded anew for each post, as a message. */
-  static <T> Operation send(int id, T value, Encoder<? super T> encoder) { return Op.send(id, value, encoder); }
+  static <T> Operation send(int id, T value, Encoder<? super T> encoder) {
+    return Op.send(id, value, encoder);
+  }
 
   /** Fills slices from a remote region. */
-  static Operation get(RemoteRegion remote, long offset, Slice... scatter) { return Op.get(remote, offset, scatter); }
+  static Operation get(RemoteRegion remote, long offset, Slice... scatter) {
+    return Op.get(remote, offset, scatter);
+  }
 
   /** Adds to a remote word; {@link Completion#value} is the value before. */
-  static Operation fetchAdd(RemoteRegion remote, long offset, long delta) { return Op.fetchAdd(remote, offset, delta); }
-
-  /** Sets a remote word if it holds {@code expected}; {@link Completion#value} is the value found. */
-  static Operation compareAndSwap(RemoteRegion remote, long offset, long expected, long value) { return Op.compareAndSwap(remote, offset, expected, value); }
+  static Operation fetchAdd(RemoteRegion remote, long offset, long delta) {
+    return Op.fetchAdd(remote, offset, delta);
+  }
 
   /**
-   * Orders what {@link Endpoint#flush} would wait for before every later operation. The fence itself
-   * finishes at once; later operations meet {@link Status#NO_RESOURCE} until the earlier ones are in.
+   * Sets a remote word if it holds {@code expected}; {@link Completion#value} is the value found.
    */
-  static Operation fence() { return Op.fence(); }
+  static Operation compareAndSwap(RemoteRegion remote, long offset, long expected, long value) {
+    return Op.compareAndSwap(remote, offset, expected, value);
+  }
+
+  /**
+   * Orders what {@link Endpoint#flush} would wait for before every later operation. The fence
+   * itself finishes at once; later operations meet {@link Status#NO_RESOURCE} until the earlier
+   * ones are in.
+   */
+  static Operation fence() {
+    return Op.fence();
+  }
 
   /** Returns the same operation with a number of the caller's choice. */
   Operation withTag(long tag);

@@ -22,7 +22,10 @@ public interface PendingQueue {
   /** Completes, on the progress thread, at a moment when {@link Endpoint#tryPost} would accept. */
   Mono<Void> whenReady(Operation operation);
 
-  /** Emits the number of waiting operations, now and as it changes. A slow subscriber gets the latest. */
+  /**
+   * Emits the number of waiting operations, now and as it changes. A slow subscriber gets the
+   * latest.
+   */
   Flux<Integer> depth();
 
   /**

@@ -1,9 +1,13 @@
 package io.penstock;
 
-import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNull;
 
-/** Every failure that Penstock reports. The message names the cause and, if there is one, the remedy. */
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Every failure that Penstock reports. The message names the cause and, if there is one, the
+ * remedy.
+ */
 public final class PenstockException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
@@ -76,10 +80,14 @@ public final class PenstockException extends RuntimeException {
   private final int code;
 
   /** Creates an exception with a reason and a message. */
-  public PenstockException(Reason reason, String message) { this(reason, message, null); }
+  public PenstockException(Reason reason, String message) {
+    this(reason, message, null);
+  }
 
   /** Creates an exception with a reason, a message and a cause. */
-  public PenstockException(Reason reason, String message, @Nullable Throwable cause) { this(reason, 0, message, cause); }
+  public PenstockException(Reason reason, String message, @Nullable Throwable cause) {
+    this(reason, 0, message, cause);
+  }
 
   private PenstockException(Reason reason, int code, String message, @Nullable Throwable cause) {
     super(requireNonNull(message, "message"), cause);
@@ -96,12 +104,18 @@ public final class PenstockException extends RuntimeException {
   }
 
   /** Returns what went wrong. */
-  public Reason reason() { return reason; }
+  public Reason reason() {
+    return reason;
+  }
 
   /** Returns the code given to {@link #application}, and 0 for every other reason. */
-  public int code() { return code; }
+  public int code() {
+    return code;
+  }
 
   /** Returns the message, which is never null. */
   @Override
-  public String getMessage() { return requireNonNull(super.getMessage()); }
+  public String getMessage() {
+    return requireNonNull(super.getMessage());
+  }
 }

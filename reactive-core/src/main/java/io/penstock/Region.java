@@ -15,7 +15,9 @@ public interface Region extends Slice, AutoCloseable {
    */
   Flux<Long> remoteWrites();
 
-  /** Revokes the key. The memory stays until local operations and attached peers are done with it. */
+  /**
+   * Revokes the key. The memory stays until local operations and attached peers are done with it.
+   */
   @Override
   void close();
 

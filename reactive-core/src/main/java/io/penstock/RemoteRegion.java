@@ -4,7 +4,8 @@ import reactor.core.publisher.Mono;
 
 /**
  * A peer's region, addressed by offset. Bounds and rights are checked before anything is posted,
- * and such an error leaves the endpoint usable. A completed put is visible to all that starts later.
+ * and such an error leaves the endpoint usable. A completed put is visible to all that starts
+ * later.
  */
 public interface RemoteRegion extends AutoCloseable {
   /** Returns the size in bytes. */

@@ -9,7 +9,8 @@ public interface Slice extends MutableBytes {
 
   /**
    * Returns a little-endian direct buffer over the same memory, which must be under 2 GiB. A buffer
-   * from an allocated region stays safe to touch after the region closes, but its contents are gone.
+   * from an allocated region stays safe to touch after the region closes, but its contents are
+   * gone.
    */
   ByteBuffer asByteBuffer();
 }

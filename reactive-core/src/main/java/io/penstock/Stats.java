@@ -1,6 +1,5 @@
 package io.penstock;
 
-
 /** A snapshot of traffic counters. Off the progress thread they may trail by a moment. */
 public interface Stats {
   /** Returns the finished operations of a kind in a tier. */

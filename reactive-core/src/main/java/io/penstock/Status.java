@@ -1,6 +1,5 @@
 package io.penstock;
 
-
 /** The answer to an attempt to post or queue an operation. */
 public enum Status {
   /** Finished; no completion follows. */

@@ -1,11 +1,12 @@
 package io.penstock;
 
-
 /** How data reaches the transport. The library picks by argument and size. */
 public enum Tier {
   /** An array of at most {@link Capabilities#maxShort} bytes, or an atomic: carried inline. */
   SHORT,
-  /** Copied or encoded through the transport's buffer: longer arrays, values, and relayed slices. */
+  /**
+   * Copied or encoded through the transport's buffer: longer arrays, values, and relayed slices.
+   */
   BCOPY,
   /** Slices that the kernel, the card or a mapping reads or writes in place. */
   ZCOPY

@@ -11,7 +11,9 @@ public interface LinkEvents {
   /** Notes that the oldest {@code count} posted transfers have succeeded. */
   void onCompleted(int count);
 
-  /** Ends the endpoint, after all packets that arrived were reported. Any failed transfer does so. */
+  /**
+   * Ends the endpoint, after all packets that arrived were reported. Any failed transfer does so.
+   */
   void onClosed(PenstockException cause);
 
   /** Asks to be polled. Cheap, and allowed at any time on the progress thread. */

@@ -15,7 +15,15 @@ import org.jspecify.annotations.Nullable;
  * @param writesPassReads whether a put may take effect before an earlier get or atomic has read
  * @param atomics which atomics the link has
  */
-public record LinkLimits(int maxPacket, int maxShort, int maxTransfer, int maxGather, int minGatheredPacket, @Nullable String relayReason, boolean writesPassReads, Atomics atomics) {
+public record LinkLimits(
+    int maxPacket,
+    int maxShort,
+    int maxTransfer,
+    int maxGather,
+    int minGatheredPacket,
+    @Nullable String relayReason,
+    boolean writesPassReads,
+    Atomics atomics) {
   /** What a link's atomics are atomic against. */
   public enum Atomics {
     /** It has none. */

@@ -19,11 +19,17 @@ public final class Packet {
   }
 
   /** Returns the buffer that holds the room. */
-  public ByteBuffer buffer() { return buffer; }
+  public ByteBuffer buffer() {
+    return buffer;
+  }
 
   /** Returns where the room starts. */
-  public int offset() { return offset; }
+  public int offset() {
+    return offset;
+  }
 
   /** Returns how long the room is. */
-  public int capacity() { return capacity; }
+  public int capacity() {
+    return capacity;
+  }
 }

@@ -1,6 +1,5 @@
 package io.penstock.spi;
 
-
 /** Memory that a device knows. */
 public interface Registration {
   /** Returns the key for local pieces. */

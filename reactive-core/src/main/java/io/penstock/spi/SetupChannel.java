@@ -1,9 +1,9 @@
 package io.penstock.spi;
 
-
 /**
  * The handshake, lent to a transport while it sets up a link. The transport ends its part with one
- * call of {@link #succeed} or {@link #fail}; an exception that it throws to core counts as the latter.
+ * call of {@link #succeed} or {@link #fail}; an exception that it throws to core counts as the
+ * latter.
  */
 public interface SetupChannel {
   /** Returns whether this side called {@code connect}. */
@@ -14,8 +14,8 @@ public interface SetupChannel {
 
   /**
    * Returns the handshake's socket. Until {@link Link#start} the transport may only ask it for
-   * addresses and credentials, and take descriptors that came with set-up messages. From then on the
-   * link owns it: it must watch it, or a socket of its own, for the peer's end, and close it.
+   * addresses and credentials, and take descriptors that came with set-up messages. From then on
+   * the link owns it: it must watch it, or a socket of its own, for the peer's end, and close it.
    */
   Socket socket();
 

@@ -20,10 +20,15 @@ public interface Socket {
    */
   void watch(boolean writable, Runnable onReady);
 
+  /** Ends the watch. */
+  void unwatch();
+
   /** Returns whether the socket is connected by now, and throws if connecting failed. */
   boolean finishConnect();
 
-  /** Reads from position to limit, and advances. Returns the count, 0 for none yet, -1 at the end. */
+  /**
+   * Reads from position to limit, and advances. Returns the count, 0 for none yet, -1 at the end.
+   */
   int read(ByteBuffer into);
 
   /** Writes what fits, advances, and returns the count. */
@@ -35,7 +40,12 @@ public interface Socket {
   /** Writes like {@link #write(ByteBuffer)}; a copy of the descriptor goes with the first byte. */
   int write(ByteBuffer from, int descriptor);
 
-  /** Returns the oldest descriptor that came with the bytes read, which the caller closes; or -1. */
+  /** Returns whether a descriptor came with the bytes read, even one that there was no room for. */
+  boolean hasDescriptor();
+
+  /**
+   * Returns the oldest descriptor that came with the bytes read, which the caller closes; or -1.
+   */
   int takeDescriptor();
 
   /** Returns the peer's credentials; null unless this is a Unix socket with native code. */

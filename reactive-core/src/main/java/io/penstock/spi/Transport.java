@@ -1,6 +1,5 @@
 package io.penstock.spi;
 
-
 /** A kind of connection, found with {@link java.util.ServiceLoader}. */
 public interface Transport {
   /** Returns the lower-case name. */
@@ -10,8 +9,8 @@ public interface Transport {
   int rank();
 
   /**
-   * Prepares the transport for one node, on the thread that builds the node. It may block, and loads
-   * whatever native code it will need.
+   * Prepares the transport for one node, on the thread that builds the node. It may block, and
+   * loads whatever native code it will need.
    *
    * @throws io.penstock.PenstockException with cause and remedy, if it cannot work in this process
    */

@@ -9,4 +9,5 @@ import org.jspecify.annotations.Nullable;
  * @param allowPtrace whether the process may be opened to tracing by its user's other processes
  * @param rdmaDevice the device name or source address to use, or null for any
  */
-public record TransportSettings(int sendQueueDepth, boolean allowPtrace, @Nullable String rdmaDevice) {}
+public record TransportSettings(
+    int sendQueueDepth, boolean allowPtrace, @Nullable String rdmaDevice) {}

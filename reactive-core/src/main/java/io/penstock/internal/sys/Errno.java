@@ -64,13 +64,16 @@ public final class Errno {
   }
 
   /** Returns the failure of the native call that this thread has just made. */
-  public static PenstockException failure(Reason reason, String call) { return failure(reason, call, Natives.errno()); }
+  public static PenstockException failure(Reason reason, String call) {
+    return failure(reason, call, Natives.errno());
+  }
 
   /** Returns a call's failure. A lack of memory or descriptors overrides the reason. */
   public static PenstockException failure(Reason reason, String call, int errno) {
     String text = describe(call, errno);
     if (errno == EMFILE || errno == ENFILE) {
-      return new PenstockException(Reason.OUT_OF_RESOURCES, text + "; raise the limit on open files with `ulimit -n`");
+      return new PenstockException(
+          Reason.OUT_OF_RESOURCES, text + "; raise the limit on open files with `ulimit -n`");
     }
     return new PenstockException(errno == ENOMEM ? Reason.OUT_OF_RESOURCES : reason, text);
   }

@@ -1,9 +1,9 @@
 package io.penstock.internal.sys;
 
 import io.penstock.PenstockException;
+import io.penstock.PenstockException.Reason;
 import java.nio.ByteBuffer;
 import java.util.Objects;
-import io.penstock.PenstockException.Reason;
 
 /** Owns one range of mapped, page-aligned memory. */
 public final class Mapping {
@@ -39,7 +39,9 @@ public final class Mapping {
     long start = map(length + HUGE_PAGE, PROT_READ_WRITE, MAP_PRIVATE_ANONYMOUS, -1);
     long aligned = roundUp(start, HUGE_PAGE);
     Libc libc = Natives.libc();
-    if (aligned > start) { libc.munmap(start, aligned - start); }
+    if (aligned > start) {
+      libc.munmap(start, aligned - start);
+    }
     libc.munmap(aligned + length, start + HUGE_PAGE - aligned);
     libc.madvise(aligned, length, MADV_HUGEPAGE);
     return new Mapping(aligned, length);
@@ -54,17 +56,27 @@ public final class Mapping {
   }
 
   private static long map(long length, int protection, int flags, int descriptor) {
-    long address = Natives.libc().mmap(0, length, protection, flags, descriptor, 0);
+    long address = Natives.libc().mmap(0, length, protection, flags, descriptor, 0, 0);
     if (address == -1) {
       int errno = Natives.errno();
-      throw new PenstockException(Reason.OUT_OF_RESOURCES, "cannot map " + Sizes.format(length) + ": " + Errno.describe("mmap", errno) + "; ask for less, or check free memory, `ulimit -v` and vm.max_map_count");
+      throw new PenstockException(
+          Reason.OUT_OF_RESOURCES,
+          "cannot map "
+              + Sizes.format(length)
+              + ": "
+              + Errno.describe("mmap", errno)
+              + "; ask for less, or check free memory, `ulimit -v` and vm.max_map_count");
     }
     return address;
   }
 
-  private static long roundUp(long value, long unit) { return (value + unit - 1) & -unit; }
+  private static long roundUp(long value, long unit) {
+    return (value + unit - 1) & -unit;
+  }
 
-  public long address() { return address; }
+  public long address() {
+    return address;
+  }
 
   /** Returns a buffer that must not be touched after {@link #unmap}. */
   public ByteBuffer view(long offset, int size) {
@@ -75,11 +87,13 @@ public final class Mapping {
   /** Gives the pages back and keeps the addresses, which from now on hold private zeros. */
   public void dropPages() {
     int flags = MAP_PRIVATE_ANONYMOUS | MAP_FIXED | MAP_NORESERVE;
-    if (Natives.libc().mmap(address, length, PROT_READ_WRITE, flags, -1, 0) == -1) {
+    if (Natives.libc().mmap(address, length, PROT_READ_WRITE, flags, -1, 0, 0) == -1) {
       Natives.libc().madvise(address, length, MADV_DONTNEED);
     }
   }
 
   /** Gives pages and addresses back. Call it once. */
-  public void unmap() { Natives.libc().munmap(address, length); }
+  public void unmap() {
+    Natives.libc().munmap(address, length);
+  }
 }

@@ -25,11 +25,15 @@ public final class MemoryFile implements AutoCloseable {
   public static MemoryFile create(String name, long size) {
     Libc libc = Natives.libc();
     int descriptor = libc.memfd_create(name, MFD_CLOEXEC_ALLOW_SEALING);
-    if (descriptor < 0) { throw Errno.failure(Reason.OUT_OF_RESOURCES, "memfd_create"); }
-    if (libc.ftruncate(descriptor, size) < 0 || libc.fcntl(descriptor, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW) < 0) {
+    if (descriptor < 0) {
+      throw Errno.failure(Reason.OUT_OF_RESOURCES, "memfd_create");
+    }
+    if (libc.ftruncate(descriptor, size) < 0
+        || libc.fcntl(descriptor, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW) < 0) {
       int errno = Natives.errno();
       libc.close(descriptor);
-      throw Errno.failure(Reason.OUT_OF_RESOURCES, "sizing a memfd to " + Sizes.format(size), errno);
+      throw Errno.failure(
+          Reason.OUT_OF_RESOURCES, "sizing a memfd to " + Sizes.format(size), errno);
     }
     return new MemoryFile(descriptor, size);
   }
@@ -40,18 +44,28 @@ public final class MemoryFile implements AutoCloseable {
     int seals = libc.fcntl(descriptor, F_GET_SEALS, 0);
     if (seals < 0 || (seals & F_SEAL_SHRINK) == 0 || libc.lseek(descriptor, 0, SEEK_END) < size) {
       libc.close(descriptor);
-      throw new PenstockException(Reason.PROTOCOL_ERROR, "the peer's shared memory is not a sealed memfd of " + Sizes.format(size));
+      throw new PenstockException(
+          Reason.PROTOCOL_ERROR,
+          "the peer's shared memory is not a sealed memfd of " + Sizes.format(size));
     }
     return new MemoryFile(descriptor, size);
   }
 
-  public int descriptor() { return descriptor; }
+  public int descriptor() {
+    return descriptor;
+  }
 
-  public Mapping map(boolean writable) { return Mapping.shared(descriptor, size, writable); }
+  public Mapping map(boolean writable) {
+    return Mapping.shared(descriptor, size, writable);
+  }
 
   /** Forbids further writable mappings. Returns false before Linux 5.1, which cannot. */
-  public boolean sealWrites() { return Natives.libc().fcntl(descriptor, F_ADD_SEALS, F_SEAL_FUTURE_WRITE) == 0; }
+  public boolean sealWrites() {
+    return Natives.libc().fcntl(descriptor, F_ADD_SEALS, F_SEAL_FUTURE_WRITE) == 0;
+  }
 
   @Override
-  public void close() { Natives.libc().close(descriptor); }
+  public void close() {
+    Natives.libc().close(descriptor);
+  }
 }

@@ -1,14 +1,13 @@
 package io.penstock.internal.sys;
 
+import com.kenai.jffi.MemoryIO;
 import io.penstock.PenstockException;
+import io.penstock.PenstockException.Reason;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import org.jspecify.annotations.Nullable;
-import io.penstock.PenstockException.Reason;
-
-import com.kenai.jffi.MemoryIO;
 import jnr.ffi.LastError;
 import jnr.ffi.LibraryLoader;
+import org.jspecify.annotations.Nullable;
 
 /** Loads native code once, and keeps the reason if it cannot. */
 public final class Natives {
@@ -33,27 +32,43 @@ public final class Natives {
       return null;
     } catch (LinkageError | RuntimeException e) {
       Throwable root = e;
-      while (root.getCause() != null) { root = root.getCause(); }
+      while (root.getCause() != null) {
+        root = root.getCause();
+      }
       return "jffi cannot load its native library, which it unpacks into "
           + System.getProperty("jffi.extract.dir", System.getProperty("java.io.tmpdir"))
-          + " (" + root.toString().lines().findFirst().orElse("") + "). If that folder is read-only or mounted noexec, name another with -Djffi.extract.dir=FOLDER";
+          + " ("
+          + root.toString().lines().findFirst().orElse("")
+          + "). If that folder is read-only or mounted noexec, name another with -Djffi.extract.dir=FOLDER";
     }
   }
 
-  public static boolean isAvailable() { return PROBLEM == null; }
+  public static boolean isAvailable() {
+    return PROBLEM == null;
+  }
 
   /** Throws, with cause and remedy, unless native code is loaded. */
   public static void require() {
-    if (PROBLEM != null) { throw new PenstockException(Reason.TRANSPORT_UNAVAILABLE, PROBLEM); }
+    if (PROBLEM != null) {
+      throw new PenstockException(Reason.TRANSPORT_UNAVAILABLE, PROBLEM);
+    }
   }
 
-  public static Libc libc() { return Loaded.LIBC; }
+  public static Libc libc() {
+    return Loaded.LIBC;
+  }
 
   /** Returns the errno of this thread's last native call. */
-  public static int errno() { return LastError.getLastError(Loaded.RUNTIME); }
+  public static int errno() {
+    return LastError.getLastError(Loaded.RUNTIME);
+  }
 
-  /** Returns the address of index 0 of a direct buffer, which must stay reachable while it is used. */
-  public static long address(ByteBuffer direct) { return Loaded.MEMORY.getDirectBufferAddress(direct); }
+  /**
+   * Returns the address of index 0 of a direct buffer, which must stay reachable while it is used.
+   */
+  public static long address(ByteBuffer direct) {
+    return Loaded.MEMORY.getDirectBufferAddress(direct);
+  }
 
   /** Returns a little-endian buffer over memory that the caller keeps valid. */
   public static ByteBuffer view(long address, int length) {
@@ -61,5 +76,7 @@ public final class Natives {
   }
 
   /** Returns zeroed little-endian memory that the collector frees. */
-  public static ByteBuffer scratch(int length) { return ByteBuffer.allocateDirect(length).order(ByteOrder.LITTLE_ENDIAN); }
+  public static ByteBuffer scratch(int length) {
+    return ByteBuffer.allocateDirect(length).order(ByteOrder.LITTLE_ENDIAN);
+  }
 }

@@ -33,7 +33,9 @@ public final class Sockaddr {
   private Sockaddr() {}
 
   public static int family(SocketAddress address) {
-    if (address instanceof InetSocketAddress inet) { return inet.getAddress() instanceof Inet6Address ? AF_INET6 : AF_INET; }
+    if (address instanceof InetSocketAddress inet) {
+      return inet.getAddress() instanceof Inet6Address ? AF_INET6 : AF_INET;
+    }
     return AF_UNIX;
   }
 
@@ -49,9 +51,12 @@ public final class Sockaddr {
       into.put(at + ADDRESS4, inet.getAddress().getAddress());
       return SIZE4;
     }
-    byte[] path = ((UnixDomainSocketAddress) address).getPath().toString().getBytes(StandardCharsets.UTF_8);
+    byte[] path =
+        ((UnixDomainSocketAddress) address).getPath().toString().getBytes(StandardCharsets.UTF_8);
     Objects.checkIndex(path.length, MAX_PATH + 1);
-    if (path[0] == '@') { path[0] = 0; }
+    if (path[0] == '@') {
+      path[0] = 0;
+    }
     into.put(at + PATH, path);
     return PATH + path.length;
   }
@@ -59,13 +64,17 @@ public final class Sockaddr {
   /** Reads an IP address from a little-endian buffer; null if it is of another family. */
   public static @Nullable InetSocketAddress read(ByteBuffer from, int at) {
     int family = from.getShort(at);
-    if (family != AF_INET && family != AF_INET6) { return null; }
+    if (family != AF_INET && family != AF_INET6) {
+      return null;
+    }
     byte[] raw = new byte[family == AF_INET ? 4 : 16];
     from.get(at + (family == AF_INET ? ADDRESS4 : ADDRESS6), raw);
     int port = Short.toUnsignedInt(Short.reverseBytes(from.getShort(at + PORT)));
     int scope = family == AF_INET6 ? from.getInt(at + SCOPE6) : 0;
     try {
-      return new InetSocketAddress(scope == 0 ? InetAddress.getByAddress(raw) : Inet6Address.getByAddress(null, raw, scope), port);
+      return new InetSocketAddress(
+          scope == 0 ? InetAddress.getByAddress(raw) : Inet6Address.getByAddress(null, raw, scope),
+          port);
     } catch (UnknownHostException e) {
       throw new AssertionError("an address of 4 or 16 bytes is always valid", e);
     }

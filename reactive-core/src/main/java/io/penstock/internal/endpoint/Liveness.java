@@ -1,0 +1,79 @@
+package io.penstock.internal.endpoint;
+
+import io.penstock.PenstockException;
+import io.penstock.PenstockException.Reason;
+import io.penstock.internal.wire.Frame;
+import io.penstock.internal.wire.Terms;
+import io.penstock.spi.EventLoop;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sends heartbeats, and gives up on a peer that stays silent. It counts its own ticks and not the
+ * clock's, so that a pause of this process is not blamed on the peer.
+ */
+final class Liveness {
+  private static final int TICKS_PER_TIMEOUT = 10;
+
+  private final Connection connection;
+  private final long timeoutMillis;
+  private final long tickNanos;
+  private EventLoop.@Nullable Handle timer;
+  private boolean heard;
+  private long silentTicks;
+  private int heartbeats;
+
+  Liveness(Connection connection, Terms own, Terms peer) {
+    this.connection = connection;
+    timeoutMillis = own.livenessMillis();
+    long shortestMillis = Math.min(Math.min(own.livenessMillis(), peer.livenessMillis()), 30_000);
+    tickNanos = TimeUnit.MILLISECONDS.toNanos(shortestMillis) / TICKS_PER_TIMEOUT;
+  }
+
+  void start() {
+    timer = connection.loop.schedule(tickNanos, this::tick);
+  }
+
+  void stop() {
+    if (timer != null) {
+      timer.cancel();
+    }
+  }
+
+  void heard() {
+    heard = true;
+  }
+
+  void onHeartbeat() {
+    heartbeats++;
+  }
+
+  /** Returns a round's work without the heartbeats, which are no reason to keep spinning. */
+  int withoutHeartbeats(int work) {
+    int rest = work - heartbeats;
+    heartbeats = 0;
+    return rest;
+  }
+
+  private void tick() {
+    silentTicks = heard ? 0 : silentTicks + 1;
+    heard = false;
+    // The peer's last heartbeat can lie a whole tick before its pause began.
+    if ((silentTicks - 1) * tickNanos >= TimeUnit.MILLISECONDS.toNanos(timeoutMillis)) {
+      connection.end(
+          Connection.Manner.FAILED,
+          new PenstockException(
+              Reason.TIMED_OUT,
+              "the peer was silent for the liveness time-out of "
+                  + timeoutMillis
+                  + " ms; it is paused or cut off. Raise livenessTimeout if longer pauses are normal"));
+      return;
+    }
+    if (!connection.writer.hasBacklog()) {
+      heartbeats++;
+      connection.writer.control(Frame.HEARTBEAT, 0);
+    }
+    connection.trim();
+    start();
+  }
+}

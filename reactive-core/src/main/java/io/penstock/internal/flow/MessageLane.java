@@ -1,0 +1,21 @@
+package io.penstock.internal.flow;
+
+import io.penstock.Encoder;
+
+/** A lane of messages, into which a {@link SourcePump} can write without making {@link Work}. */
+public abstract class MessageLane extends Lane {
+  protected MessageLane(Flow flow) {
+    super(flow);
+  }
+
+  /** Throws if a message of this length can never be sent. */
+  public abstract void check(long length);
+
+  /**
+   * Sends a value whole and at once if the lane {@link #isClear} and has room; else does nothing.
+   */
+  protected abstract <T> boolean trySend(T value, Encoder<? super T> encoder, int length);
+
+  /** Returns about how many messages of this length would be accepted now. */
+  protected abstract int room(int length);
+}

@@ -1,0 +1,115 @@
+package io.penstock.internal.handshake;
+
+import io.penstock.PenstockException;
+import io.penstock.PenstockException.Reason;
+import io.penstock.internal.tcp.TcpTransport;
+import io.penstock.internal.wire.Failure;
+import io.penstock.spi.Domain;
+import io.penstock.spi.Transport;
+import io.penstock.spi.TransportSettings;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.ServiceLoader;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The transports of one node, best first. */
+public final class Candidates {
+  private static final Logger LOG = LoggerFactory.getLogger(Candidates.class);
+
+  /** The project's own transports: naming one whose jar is missing is no spelling mistake. */
+  private static final Map<String, String> ARTIFACTS =
+      Map.of("cma", "cma-publisher", "verbs", "rdma-publisher");
+
+  private static final int MAX_NOTES = 64;
+
+  private final List<Candidate> all;
+  private final Set<String> noted = ConcurrentHashMap.newKeySet();
+
+  /** Opens the named transports, or, without names, all that are on the class path. */
+  public Candidates(List<String> names, TransportSettings settings) {
+    Map<String, Transport> found = providers();
+    all =
+        (names.isEmpty() ? List.copyOf(found.keySet()) : names)
+            .stream().map(name -> open(name, found.get(name), settings)).toList();
+  }
+
+  private static Map<String, Transport> providers() {
+    List<Transport> transports = new ArrayList<>(List.of(new TcpTransport()));
+    ServiceLoader.load(Transport.class, Transport.class.getClassLoader()).forEach(transports::add);
+    transports.sort(Comparator.comparingInt(Transport::rank));
+    Map<String, Transport> byName = new LinkedHashMap<>();
+    transports.forEach(transport -> byName.putIfAbsent(transport.name(), transport));
+    return byName;
+  }
+
+  /** Returns a name as the library spells it, or throws if no transport has it. */
+  public static String normalize(String typed) {
+    String name = typed.strip().toLowerCase(Locale.ROOT);
+    Set<String> known = new TreeSet<>(providers().keySet());
+    known.addAll(ARTIFACTS.keySet());
+    if (!known.contains(name)) {
+      throw new PenstockException(
+          Reason.INVALID_ARGUMENT,
+          "there is no transport '"
+              + Failure.printable(typed)
+              + "'; choose from "
+              + String.join(", ", known));
+    }
+    return name;
+  }
+
+  private static Candidate open(
+      String name, @Nullable Transport transport, TransportSettings settings) {
+    if (transport == null) {
+      return new Candidate(
+          name, null, "it is not on the class path; add io.penstock:" + ARTIFACTS.get(name));
+    }
+    try {
+      return new Candidate(name, transport.open(settings), null);
+    } catch (RuntimeException | LinkageError e) {
+      return new Candidate(name, null, explain(e));
+    }
+  }
+
+  static String explain(Throwable error) {
+    return error instanceof PenstockException own ? own.getMessage() : error.toString();
+  }
+
+  public List<Candidate> all() {
+    return all;
+  }
+
+  /** Returns a transport's domain, or throws why it has none. */
+  public Domain domain(String name) {
+    return all.stream()
+        .filter(candidate -> candidate.name().equals(name))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new PenstockException(
+                    Reason.TRANSPORT_UNAVAILABLE,
+                    "the node does not allow it, or lacks its jar; it has "
+                        + String.join(", ", all.stream().map(Candidate::name).toList())))
+        .domain();
+  }
+
+  /** Logs why a connection is slower than it could be, once for each text. */
+  void note(String text) {
+    if (noted.size() < MAX_NOTES && noted.add(text)) {
+      LOG.info("{}", text);
+    }
+  }
+
+  public void close() {
+    all.stream().filter(Candidate::isUsable).forEach(candidate -> candidate.domain().close());
+  }
+}

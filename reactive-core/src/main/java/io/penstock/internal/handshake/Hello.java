@@ -1,0 +1,93 @@
+package io.penstock.internal.handshake;
+
+import io.penstock.PenstockException;
+import io.penstock.PenstockException.Reason;
+import io.penstock.internal.sys.Entropy;
+import io.penstock.internal.wire.Frame;
+import io.penstock.internal.wire.Terms;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
+/**
+ * The first message of each side. Its body is fields of a tag byte, a length byte and a value.
+ * Unknown tags are skipped, which is how a newer peer announces a feature.
+ *
+ * @param oldestVersion the oldest wire format that the sender speaks
+ * @param newestVersion the newest
+ * @param hasSecret whether the sender has a secret, and so wants a proof
+ * @param terms the sender's terms
+ */
+record Hello(int oldestVersion, int newestVersion, boolean hasSecret, Terms terms) {
+  static final int VERSION = 1;
+
+  private static final int OLDEST_VERSION = 1;
+  private static final int NEWEST_VERSION = 2;
+  private static final int HAS_SECRET = 3;
+  private static final int WINDOW = 4;
+  private static final int STREAM_WINDOW = 5;
+  private static final int MAX_MESSAGE_SIZE = 6;
+  private static final int LIVENESS_MILLIS = 7;
+  private static final int CHALLENGE = 8;
+  private static final int CHALLENGE_LENGTH = 32;
+
+  /** Returns the body, with a fresh challenge, which counts by being part of what proofs cover. */
+  byte[] encode() {
+    int[] numbers = {
+      oldestVersion,
+      newestVersion,
+      hasSecret ? 1 : 0,
+      terms.window(),
+      terms.streamWindow(),
+      terms.maxMessageSize(),
+      terms.livenessMillis()
+    };
+    ByteBuffer body =
+        ByteBuffer.allocate(numbers.length * (2 + Integer.BYTES) + 2 + CHALLENGE_LENGTH)
+            .order(ByteOrder.LITTLE_ENDIAN);
+    for (int i = 0; i < numbers.length; i++) {
+      body.put((byte) (OLDEST_VERSION + i)).put((byte) Integer.BYTES).putInt(numbers[i]);
+    }
+    return body.put((byte) CHALLENGE)
+        .put((byte) CHALLENGE_LENGTH)
+        .put(Entropy.bytes(CHALLENGE_LENGTH))
+        .array();
+  }
+
+  static Hello decode(ByteBuffer body) {
+    int[] numbers = new int[CHALLENGE];
+    while (body.hasRemaining()) {
+      int tag = Byte.toUnsignedInt(body.get());
+      int length = body.hasRemaining() ? Byte.toUnsignedInt(body.get()) : 1;
+      if (length > body.remaining()) {
+        throw Frame.violation("a greeting that is cut short");
+      }
+      if (tag < CHALLENGE && length == Integer.BYTES) {
+        numbers[tag] = body.getInt(body.position());
+      }
+      body.position(body.position() + length);
+    }
+    int oldest = numbers[OLDEST_VERSION];
+    int newest = numbers[NEWEST_VERSION];
+    if (oldest > VERSION || newest < VERSION) {
+      throw new PenstockException(
+          Reason.PROTOCOL_ERROR,
+          "one side speaks versions "
+              + oldest
+              + " to "
+              + newest
+              + " of the wire format, and the other version "
+              + VERSION
+              + "; upgrade the older one");
+    }
+    Terms terms =
+        new Terms(
+            numbers[WINDOW],
+            numbers[STREAM_WINDOW],
+            numbers[MAX_MESSAGE_SIZE],
+            numbers[LIVENESS_MILLIS]);
+    if (!terms.isValid()) {
+      throw Frame.violation("terms that are out of range: " + terms);
+    }
+    return new Hello(oldest, newest, numbers[HAS_SECRET] != 0, terms);
+  }
+}

@@ -1,0 +1,258 @@
+package io.penstock.internal.memory;
+
+import io.penstock.PenstockException;
+import io.penstock.PenstockException.Reason;
+import io.penstock.internal.sys.Mapping;
+import io.penstock.internal.sys.Natives;
+import io.penstock.internal.sys.Sizes;
+import io.penstock.internal.sys.Words;
+import java.lang.ref.Cleaner;
+import java.lang.ref.Reference;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Off-heap bytes addressed by {@code long}, as one or more direct buffers. Callers check bounds.
+ */
+public final class Memory {
+  private static final Cleaner CLEANER = Cleaner.create();
+  private static final int CHUNK_SHIFT = 30;
+
+  /** The largest region. */
+  public static final long MAX_SIZE = 1L << 46;
+
+  private final ByteBuffer[] chunks;
+  private final int shift;
+  private final long size;
+  private final long address;
+  private final @Nullable Reservation reservation;
+
+  /** Keeps a mapping's addresses until no buffer over them is reachable. */
+  private static final class Reservation implements Runnable {
+    final Mapping mapping;
+    private final AtomicInteger views = new AtomicInteger();
+
+    Reservation(Mapping mapping) {
+      this.mapping = mapping;
+    }
+
+    ByteBuffer view(long offset, int length) {
+      ByteBuffer view = mapping.view(offset, length);
+      views.incrementAndGet();
+      // Slices and duplicates keep the buffer that they came from reachable.
+      CLEANER.register(view, this);
+      return view;
+    }
+
+    @Override
+    public void run() {
+      if (views.decrementAndGet() == 0) {
+        mapping.unmap();
+      }
+    }
+  }
+
+  private interface Chunker {
+    ByteBuffer chunk(long offset, int length);
+  }
+
+  private Memory(long size, long address, @Nullable Reservation reservation, Chunker chunker) {
+    this.size = size;
+    this.address = address;
+    this.reservation = reservation;
+    shift = size <= Integer.MAX_VALUE ? CHUNK_SHIFT + 1 : CHUNK_SHIFT;
+    chunks = new ByteBuffer[(int) (Math.max(size - 1, 0) >> shift) + 1];
+    for (int i = 0; i < chunks.length; i++) {
+      long offset = (long) i << shift;
+      chunks[i] = chunker.chunk(offset, (int) Math.min(size - offset, 1L << shift));
+    }
+  }
+
+  /** Throws unless a region can have this size. */
+  public static void checkSize(long size) {
+    if (size < 0 || size > MAX_SIZE) {
+      throw new PenstockException(
+          size < 0 ? Reason.INVALID_ARGUMENT : Reason.OUT_OF_RESOURCES,
+          "a region's size must be from 0 to " + Sizes.format(MAX_SIZE) + ", not " + size);
+    }
+  }
+
+  /** Returns zeroed private memory. */
+  public static Memory allocate(long size) {
+    if (Natives.isAvailable()) {
+      return reserve(Mapping.anonymous(size), size);
+    }
+    try {
+      return new Memory(size, 0, null, (offset, length) -> Natives.scratch(length));
+    } catch (OutOfMemoryError e) {
+      throw new PenstockException(
+          Reason.OUT_OF_RESOURCES,
+          "cannot allocate "
+              + Sizes.format(size)
+              + " of direct buffers; raise -XX:MaxDirectMemorySize",
+          e);
+    }
+  }
+
+  /** Takes over a mapping, which is unmapped once no view of it is reachable. */
+  static Memory reserve(Mapping mapping, long size) {
+    Reservation reservation = new Reservation(mapping);
+    return new Memory(size, mapping.address(), reservation, reservation::view);
+  }
+
+  /** Views a mapping that the caller unmaps, and that no user ever sees. */
+  public static Memory over(Mapping mapping, long size) {
+    return new Memory(size, mapping.address(), null, mapping::view);
+  }
+
+  /** Views a direct buffer from its position to its limit. */
+  static Memory over(ByteBuffer direct) {
+    ByteBuffer view = direct.slice().order(ByteOrder.LITTLE_ENDIAN);
+    return new Memory(
+        view.capacity(),
+        Natives.isAvailable() ? Natives.address(view) : 0,
+        null,
+        (offset, length) -> view);
+  }
+
+  public long size() {
+    return size;
+  }
+
+  /** Returns the address of the first byte, or 0 without native code. */
+  public long address() {
+    return address;
+  }
+
+  /** Returns how far the first byte lies beyond an 8-aligned address. */
+  public int misalignment() {
+    return chunks[0].alignmentOffset(0, Long.BYTES);
+  }
+
+  boolean isWritable() {
+    return !chunks[0].isReadOnly();
+  }
+
+  /** Gives back the pages of allocated memory. Late accesses meet zeros, never a fault. */
+  void dropPages() {
+    try {
+      if (reservation != null) {
+        reservation.mapping.dropPages();
+      }
+    } finally {
+      Reference.reachabilityFence(chunks);
+    }
+  }
+
+  /** Returns the buffer that holds a byte. The first one holds all, up to 2 GiB. */
+  public ByteBuffer chunk(long at) {
+    return chunks[(int) (at >>> shift)];
+  }
+
+  private int index(long at) {
+    return (int) (at & ((1L << shift) - 1));
+  }
+
+  /** Returns how many of these bytes lie in the chunk of the first. */
+  public int run(long at, long length) {
+    return (int) Math.min(length, chunk(at).capacity() - index(at));
+  }
+
+  /** Returns a little-endian buffer of its own over a range. */
+  public ByteBuffer view(long at, int length) {
+    if (length == 0) {
+      return chunks[0].slice(0, 0).order(ByteOrder.LITTLE_ENDIAN);
+    }
+    if (run(at, length) == length) {
+      return chunk(at).slice(index(at), length).order(ByteOrder.LITTLE_ENDIAN);
+    }
+    if (reservation == null) {
+      throw new PenstockException(
+          Reason.UNSUPPORTED,
+          "without native code, a buffer cannot cross a multiple of 1 GiB in a region above 2 GiB; take one on each side");
+    }
+    try {
+      return reservation.view(at, length);
+    } finally {
+      Reference.reachabilityFence(chunks);
+    }
+  }
+
+  byte getByte(long at) {
+    return chunk(at).get(index(at));
+  }
+
+  void putByte(long at, byte value) {
+    chunk(at).put(index(at), value);
+  }
+
+  /** Reads 4 or 8 bytes. */
+  long getWord(long at, int width) {
+    if (run(at, width) == width) {
+      return width == Long.BYTES ? chunk(at).getLong(index(at)) : chunk(at).getInt(index(at));
+    }
+    long value = 0;
+    for (int i = 0; i < width; i++) {
+      value |= (getByte(at + i) & 0xFFL) << (i * 8);
+    }
+    return value;
+  }
+
+  /** Writes 4 or 8 bytes. */
+  void putWord(long at, int width, long value) {
+    if (run(at, width) < width) {
+      for (int i = 0; i < width; i++) {
+        putByte(at + i, (byte) (value >>> (i * 8)));
+      }
+    } else if (width == Long.BYTES) {
+      chunk(at).putLong(index(at), value);
+    } else {
+      chunk(at).putInt(index(at), (int) value);
+    }
+  }
+
+  public long fetchAdd(long at, long delta) {
+    return Words.getAndAdd(chunk(at), index(at), delta);
+  }
+
+  public long compareAndSwap(long at, long expected, long value) {
+    return Words.compareAndExchange(chunk(at), index(at), expected, value);
+  }
+
+  void read(long at, byte[] into, int offset, int length) {
+    for (int done = 0, step; done < length; done += step) {
+      step = run(at + done, length - done);
+      chunk(at + done).get(index(at + done), into, offset + done, step);
+    }
+  }
+
+  void write(long at, byte[] from, int offset, int length) {
+    for (int done = 0, step; done < length; done += step) {
+      step = run(at + done, length - done);
+      chunk(at + done).put(index(at + done), from, offset + done, step);
+    }
+  }
+
+  public void read(long at, ByteBuffer into, int offset, int length) {
+    for (int done = 0, step; done < length; done += step) {
+      step = run(at + done, length - done);
+      into.put(offset + done, chunk(at + done), index(at + done), step);
+    }
+  }
+
+  public void write(long at, ByteBuffer from, int offset, int length) {
+    for (int done = 0, step; done < length; done += step) {
+      step = run(at + done, length - done);
+      chunk(at + done).put(index(at + done), from, offset + done, step);
+    }
+  }
+
+  void write(long at, Memory from, long offset, int length) {
+    for (int done = 0, step; done < length; done += step) {
+      step = run(at + done, length - done);
+      from.read(offset + done, chunk(at + done), index(at + done), step);
+    }
+  }
+}

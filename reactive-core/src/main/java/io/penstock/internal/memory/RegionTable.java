@@ -1,0 +1,129 @@
+package io.penstock.internal.memory;
+
+import static java.util.Objects.requireNonNull;
+
+import io.penstock.PenstockException;
+import io.penstock.PenstockException.Reason;
+import io.penstock.Region;
+import io.penstock.RegionOption;
+import io.penstock.internal.progress.ProgressLoop;
+import io.penstock.internal.sys.Entropy;
+import io.penstock.internal.sys.MemoryFile;
+import io.penstock.internal.sys.Natives;
+import io.penstock.spi.Registrar;
+import java.nio.ByteBuffer;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** A node's regions by key. Thread-safe. */
+public final class RegionTable {
+  private final ProgressLoop loop;
+  private final Map<Long, LocalRegion> byKey = new ConcurrentHashMap<>();
+
+  /** Closed regions stay here until they are freed, so that the collector cannot unmap them. */
+  private final Map<Memory, LocalRegion> live = new ConcurrentHashMap<>();
+
+  private boolean closed;
+
+  /** Creates a table whose regions signal on this loop. */
+  public RegionTable(ProgressLoop loop) {
+    this.loop = loop;
+  }
+
+  public Region allocate(long size, RegionOption... options) {
+    RegionSpec spec = RegionSpec.of(false, options);
+    Memory.checkSize(size);
+    if (!spec.shared() || !Natives.isAvailable() || size == 0) {
+      return add(Memory.allocate(size), spec, null);
+    }
+    MemoryFile file = MemoryFile.create("penstock-region", size);
+    boolean kept = false;
+    try {
+      Memory memory = Memory.reserve(file.map(true), size);
+      // A read-only region that the kernel cannot keep so is not offered for mapping.
+      boolean mappable = !spec.readOnly() || file.sealWrites();
+      Region region = add(memory, spec, mappable ? file : null);
+      kept = mappable;
+      return region;
+    } finally {
+      if (!kept) {
+        file.close();
+      }
+    }
+  }
+
+  public Region register(ByteBuffer direct, RegionOption... options) {
+    if (!direct.isDirect()) {
+      throw new PenstockException(
+          Reason.INVALID_ARGUMENT,
+          "a heap buffer has no fixed address; register a direct buffer, or use allocate");
+    }
+    RegionSpec spec = RegionSpec.of(direct.isReadOnly(), options);
+    if (spec.shared()) {
+      throw new PenstockException(
+          Reason.INVALID_ARGUMENT,
+          "a registered buffer cannot be shared(), because peers cannot map it; use allocate");
+    }
+    return add(Memory.over(direct), spec, null);
+  }
+
+  private synchronized Region add(Memory memory, RegionSpec spec, @Nullable MemoryFile file) {
+    if (closed) {
+      throw new PenstockException(Reason.CLOSED, "the node is closed");
+    }
+    long key = spec.key() != null ? spec.key() : unusedKey();
+    if (byKey.containsKey(key)) {
+      throw new PenstockException(
+          Reason.KEY_IN_USE,
+          "key " + key + " is in use; close its region first, or ask for another");
+    }
+    Set<Registrar.Access> access = EnumSet.of(Registrar.Access.REMOTE_READ);
+    if (memory.isWritable()) {
+      access.add(Registrar.Access.LOCAL_WRITE);
+    }
+    if (!spec.readOnly()) {
+      access.addAll(List.of(Registrar.Access.REMOTE_WRITE, Registrar.Access.REMOTE_ATOMIC));
+    }
+    Backing backing =
+        new Backing(memory, access, () -> requireNonNull(live.remove(memory)).onFreed());
+    LocalRegion region = new LocalRegion(this, loop, backing, key, spec, file);
+    live.put(memory, region);
+    byKey.put(key, region);
+    return region;
+  }
+
+  private long unusedKey() {
+    long key;
+    do {
+      key = Entropy.nextLong() >>> 1;
+    } while (byKey.containsKey(key));
+    return key;
+  }
+
+  public @Nullable LocalRegion find(long key) {
+    return byKey.get(key);
+  }
+
+  void revoke(LocalRegion region) {
+    byKey.remove(region.key(), region);
+  }
+
+  public int count() {
+    return live.size();
+  }
+
+  public long bytes() {
+    return live.keySet().stream().mapToLong(Memory::size).sum();
+  }
+
+  public void close() {
+    synchronized (this) {
+      closed = true;
+    }
+    byKey.values().forEach(LocalRegion::close);
+  }
+}

@@ -1,0 +1,144 @@
+package io.penstock.internal.net;
+
+import io.penstock.PenstockException.Reason;
+import io.penstock.internal.sys.Errno;
+import io.penstock.internal.sys.Libc;
+import io.penstock.internal.sys.Natives;
+import io.penstock.spi.EventLoop;
+import io.penstock.spi.ServerSocket;
+import io.penstock.spi.Socket;
+import java.net.SocketAddress;
+import java.net.UnixDomainSocketAddress;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/** A poller on epoll and an eventfd. */
+final class EpollPoller implements Poller {
+  private static final int CLOEXEC = 0x80000;
+  private static final int NONBLOCK = 0x800;
+  private static final int EPOLLIN = 1;
+  private static final int EPOLLOUT = 4;
+  private static final int ADD = 1;
+  private static final int DELETE = 2;
+  private static final int MODIFY = 3;
+  private static final int MAX_EVENTS = 128;
+
+  /** {@code epoll_event} is packed on x86-64 only. */
+  private static final int EVENT_SIZE = "amd64".equals(System.getProperty("os.arch")) ? 12 : 16;
+
+  private static final int EVENT_DATA = EVENT_SIZE - 8;
+  private static final int CHANGE = MAX_EVENTS * EVENT_SIZE;
+  private static final int ONE = CHANGE + 16;
+  private static final int DRAINED = ONE + 8;
+
+  private final Libc libc = Natives.libc();
+  private final ByteBuffer memory = Natives.scratch(DRAINED + 8);
+  private final long address = Natives.address(memory);
+  private final SocketCalls calls = new SocketCalls();
+  private final int epoll;
+  private final int wakeUp;
+  private @Nullable Runnable[] tasks = new Runnable[64];
+  private boolean closed;
+
+  EpollPoller() {
+    epoll = libc.epoll_create1(CLOEXEC);
+    if (epoll < 0) {
+      throw Errno.failure(Reason.OUT_OF_RESOURCES, "epoll_create1");
+    }
+    wakeUp = libc.eventfd(0, CLOEXEC | NONBLOCK);
+    if (wakeUp < 0) {
+      int errno = Natives.errno();
+      libc.close(epoll);
+      throw Errno.failure(Reason.OUT_OF_RESOURCES, "eventfd", errno);
+    }
+    memory.putLong(ONE, 1);
+    set(wakeUp, false, () -> libc.read(wakeUp, address + DRAINED, 8));
+  }
+
+  SocketCalls calls() {
+    return calls;
+  }
+
+  /** Starts or changes the watch of a descriptor. */
+  void set(int descriptor, boolean writable, Runnable task) {
+    if (descriptor >= tasks.length) {
+      tasks = Arrays.copyOf(tasks, descriptor * 2);
+    }
+    memory
+        .putInt(CHANGE, writable ? EPOLLIN | EPOLLOUT : EPOLLIN)
+        .putLong(CHANGE + EVENT_DATA, descriptor);
+    if (libc.epoll_ctl(
+            epoll, tasks[descriptor] == null ? ADD : MODIFY, descriptor, address + CHANGE)
+        < 0) {
+      throw Errno.failure(Reason.OUT_OF_RESOURCES, "epoll_ctl");
+    }
+    tasks[descriptor] = task;
+  }
+
+  void clear(int descriptor) {
+    if (descriptor < tasks.length && tasks[descriptor] != null && !closed) {
+      tasks[descriptor] = null;
+      libc.epoll_ctl(epoll, DELETE, descriptor, address + CHANGE);
+    }
+  }
+
+  @Override
+  public void poll(int timeoutMillis, Executor runner) {
+    int count = libc.epoll_wait(epoll, address, MAX_EVENTS, timeoutMillis);
+    for (int i = 0; i < count; i++) {
+      Runnable task = tasks[(int) memory.getLong(i * EVENT_SIZE + EVENT_DATA)];
+      if (task != null) {
+        runner.execute(task);
+      }
+    }
+  }
+
+  // Synchronized with close, so that it never writes to a descriptor that was reused.
+  @Override
+  public synchronized void wakeUp() {
+    if (!closed) {
+      libc.write(wakeUp, address + ONE, 8);
+    }
+  }
+
+  @Override
+  public void yieldCore() {
+    libc.sched_yield();
+  }
+
+  @Override
+  public EventLoop.Handle watch(int descriptor, Runnable onReadable) {
+    set(descriptor, false, onReadable);
+    AtomicBoolean cancelled = new AtomicBoolean();
+    return () -> {
+      if (!cancelled.getAndSet(true)) {
+        clear(descriptor);
+      }
+    };
+  }
+
+  @Override
+  public Socket connect(SocketAddress target) {
+    return new NativeSocket(this, calls.connect(target), target instanceof UnixDomainSocketAddress);
+  }
+
+  @Override
+  public ServerSocket listen(SocketAddress local) {
+    return new NativeServerSocket(this, calls.listen(local), local);
+  }
+
+  @Override
+  public Socket adopt(Socket accepted) {
+    return ((NativeSocket) accepted).movedTo(this);
+  }
+
+  @Override
+  public synchronized void close() {
+    closed = true;
+    libc.close(wakeUp);
+    libc.close(epoll);
+  }
+}

@@ -1,0 +1,162 @@
+package io.penstock.internal.net;
+
+import io.penstock.PenstockException;
+import io.penstock.PenstockException.Reason;
+import io.penstock.internal.sys.Errno;
+import io.penstock.internal.sys.Libc;
+import io.penstock.internal.sys.Natives;
+import io.penstock.spi.Socket;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+
+/** Owns a connected socket's descriptor, and those that arrived over it. */
+final class NativeSocket implements Socket {
+  private static final int MAX_DESCRIPTORS = 1024;
+  private static final int SHUT_WR = 1;
+
+  private final Libc libc = Natives.libc();
+  private final EpollPoller poller;
+  private final boolean unix;
+  private final Queue<Integer> descriptors = new ArrayDeque<>(0);
+  private int socket;
+
+  NativeSocket(EpollPoller poller, int socket, boolean unix) {
+    this.poller = poller;
+    this.socket = socket;
+    this.unix = unix;
+  }
+
+  NativeSocket movedTo(EpollPoller other) {
+    return new NativeSocket(other, socket, unix);
+  }
+
+  @Override
+  public void watch(boolean writable, Runnable onReady) {
+    if (socket >= 0) {
+      poller.set(socket, writable, onReady);
+    }
+  }
+
+  @Override
+  public boolean finishConnect() {
+    return poller.calls().finishConnect(socket);
+  }
+
+  @Override
+  public int read(ByteBuffer into) {
+    long count =
+        unix
+            ? poller.calls().receive(socket, into, descriptors)
+            : libc.recv(socket, Natives.address(into) + into.position(), into.remaining(), 0);
+    if (count == 0) {
+      return -1;
+    }
+    int read = advance(into, checked(count, "recv"));
+    if (descriptors.size() > MAX_DESCRIPTORS) {
+      throw new PenstockException(
+          Reason.PROTOCOL_ERROR,
+          "the peer sent more than " + MAX_DESCRIPTORS + " descriptors that nobody asked for");
+    }
+    return read;
+  }
+
+  @Override
+  public int write(ByteBuffer from) {
+    return advance(
+        from,
+        checked(
+            libc.send(
+                socket,
+                Natives.address(from) + from.position(),
+                from.remaining(),
+                SocketCalls.MSG_NOSIGNAL),
+            "send"));
+  }
+
+  @Override
+  public long write(ByteBuffer[] from, int count) {
+    long written = checked(poller.calls().send(socket, from, count, -1), "sendmsg");
+    long left = written;
+    for (int i = 0; i < count; i++) {
+      left -= advance(from[i], Math.min(left, from[i].remaining()));
+    }
+    return written;
+  }
+
+  @Override
+  public int write(ByteBuffer from, int descriptor) {
+    return advance(
+        from,
+        checked(poller.calls().send(socket, new ByteBuffer[] {from}, 1, descriptor), "sendmsg"));
+  }
+
+  private static long checked(long result, String call) {
+    if (result >= 0) {
+      return result;
+    }
+    int errno = Natives.errno();
+    if (errno == Errno.EAGAIN || errno == Errno.EINTR) {
+      return 0;
+    }
+    throw Errno.failure(Reason.PEER_LOST, call, errno);
+  }
+
+  private static int advance(ByteBuffer buffer, long count) {
+    buffer.position(buffer.position() + (int) count);
+    return (int) count;
+  }
+
+  @Override
+  public void unwatch() {
+    if (socket >= 0) {
+      poller.clear(socket);
+    }
+  }
+
+  @Override
+  public boolean hasDescriptor() {
+    return !descriptors.isEmpty();
+  }
+
+  @Override
+  public int takeDescriptor() {
+    Integer descriptor = descriptors.poll();
+    return descriptor == null ? -1 : descriptor;
+  }
+
+  @Override
+  public @Nullable Credentials peerCredentials() {
+    return unix ? poller.calls().credentials(socket) : null;
+  }
+
+  @Override
+  public @Nullable InetSocketAddress localAddress() {
+    return poller.calls().address(socket, false);
+  }
+
+  @Override
+  public @Nullable InetSocketAddress remoteAddress() {
+    return poller.calls().address(socket, true);
+  }
+
+  @Override
+  public void shutdownOutput() {
+    libc.shutdown(socket, SHUT_WR);
+  }
+
+  @Override
+  public void close() {
+    if (socket < 0) {
+      return;
+    }
+    poller.clear(socket);
+    libc.close(socket);
+    socket = -1;
+    while (!descriptors.isEmpty()) {
+      libc.close(takeDescriptor());
+    }
+  }
+}

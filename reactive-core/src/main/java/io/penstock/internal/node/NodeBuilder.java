@@ -1,0 +1,295 @@
+package io.penstock.internal.node;
+
+import static java.util.Objects.requireNonNull;
+
+import io.penstock.Decoder;
+import io.penstock.Encoder;
+import io.penstock.Endpoint;
+import io.penstock.IdlePolicy;
+import io.penstock.Node;
+import io.penstock.PenstockException;
+import io.penstock.PenstockException.Reason;
+import io.penstock.internal.endpoint.EndpointSettings;
+import io.penstock.internal.flow.FlowLimits;
+import io.penstock.internal.handshake.Candidates;
+import io.penstock.internal.handshake.Secret;
+import io.penstock.internal.memory.ArrayCodec;
+import io.penstock.internal.memory.Memory;
+import io.penstock.internal.stream.Model;
+import io.penstock.internal.stream.Routes;
+import io.penstock.internal.wire.Terms;
+import io.penstock.spi.TransportSettings;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** Collects and checks a node's settings. */
+public final class NodeBuilder implements Node.Builder {
+  private static final ArrayCodec BYTES = ArrayCodec.INSTANCE;
+  private static final Duration MAX_TIMEOUT = Duration.ofDays(24);
+
+  private int threads = 1;
+  private List<String> transports = List.of();
+  private @Nullable Secret secret;
+  private boolean insecure;
+  private IdlePolicy idle = IdlePolicy.ADAPTIVE;
+  private int window = 256 << 10;
+  private int maxMessageSize = 64 << 20;
+  private long largeMessageMemory = 256 << 20;
+  private int streamWindow = 4 << 10;
+  private long streamMemory = 64 << 20;
+  private int maxPendingOperations = 1 << 16;
+  private long maxPendingBytes = 256 << 20;
+  private int completionQueueDepth = 1024;
+  private int sendQueueDepth = 128;
+  private Duration connectTimeout = Duration.ofSeconds(10);
+  private Duration livenessTimeout = Duration.ofSeconds(30);
+  private Duration drainTimeout = Duration.ofSeconds(10);
+  private int maxHandshakes = 256;
+  private int maxEndpoints = 1 << 14;
+  private boolean allowPtrace;
+  private @Nullable String rdmaDevice;
+  private Routes routes = Routes.NONE;
+
+  public NodeBuilder() {}
+
+  private static long within(String name, long value, long min, long max) {
+    if (value < min || value > max) {
+      throw new PenstockException(
+          Reason.INVALID_ARGUMENT, name + " must be from " + min + " to " + max + ", not " + value);
+    }
+    return value;
+  }
+
+  private static Duration within(String name, Duration value, long minMillis) {
+    if (value.compareTo(Duration.ofMillis(minMillis)) < 0 || value.compareTo(MAX_TIMEOUT) > 0) {
+      throw new PenstockException(
+          Reason.INVALID_ARGUMENT,
+          name
+              + " must be from "
+              + minMillis
+              + " ms to "
+              + MAX_TIMEOUT.toDays()
+              + " days, not "
+              + value);
+    }
+    return value;
+  }
+
+  @Override
+  public Node.Builder threads(int count) {
+    threads = (int) within("threads", count, 1, 1024);
+    return this;
+  }
+
+  @Override
+  public Node.Builder transports(String... names) {
+    if (names.length == 0) {
+      throw new PenstockException(
+          Reason.INVALID_ARGUMENT,
+          "the list of transports is empty; name one, or leave the setting out for all");
+    }
+    transports = Arrays.stream(names).map(Candidates::normalize).distinct().toList();
+    return this;
+  }
+
+  @Override
+  public Node.Builder secret(byte[] bytes) {
+    secret = new Secret(bytes);
+    return this;
+  }
+
+  @Override
+  public Node.Builder insecure() {
+    insecure = true;
+    return this;
+  }
+
+  @Override
+  public Node.Builder idle(IdlePolicy policy) {
+    idle = requireNonNull(policy, "policy");
+    return this;
+  }
+
+  @Override
+  public Node.Builder window(int bytes) {
+    window = (int) within("window, in bytes,", bytes, Terms.MIN_WINDOW, Terms.MAX_WINDOW);
+    return this;
+  }
+
+  @Override
+  public Node.Builder maxMessageSize(int bytes) {
+    maxMessageSize = (int) within("maxMessageSize", bytes, 0, Terms.MAX_MESSAGE_SIZE);
+    return this;
+  }
+
+  @Override
+  public Node.Builder largeMessageMemory(long bytes) {
+    largeMessageMemory = within("largeMessageMemory", bytes, 0, Memory.MAX_SIZE);
+    return this;
+  }
+
+  @Override
+  public Node.Builder streamWindow(int bytes) {
+    streamWindow = (int) within("streamWindow", bytes, Terms.MIN_WINDOW, Terms.MAX_WINDOW);
+    return this;
+  }
+
+  @Override
+  public Node.Builder streamMemory(long bytes) {
+    streamMemory = within("streamMemory", bytes, 0, Memory.MAX_SIZE);
+    return this;
+  }
+
+  @Override
+  public Node.Builder maxPendingOperations(int count) {
+    maxPendingOperations = (int) within("maxPendingOperations", count, 1, 1 << 30);
+    return this;
+  }
+
+  @Override
+  public Node.Builder maxPendingBytes(long bytes) {
+    maxPendingBytes = within("maxPendingBytes", bytes, 0, Memory.MAX_SIZE);
+    return this;
+  }
+
+  @Override
+  public Node.Builder completionQueueDepth(int count) {
+    completionQueueDepth = (int) within("completionQueueDepth", count, 1, 1 << 24);
+    return this;
+  }
+
+  @Override
+  public Node.Builder sendQueueDepth(int count) {
+    sendQueueDepth = (int) within("sendQueueDepth", count, 1, 1 << 14);
+    return this;
+  }
+
+  @Override
+  public Node.Builder connectTimeout(Duration timeout) {
+    connectTimeout = within("connectTimeout", timeout, 1);
+    return this;
+  }
+
+  @Override
+  public Node.Builder livenessTimeout(Duration timeout) {
+    livenessTimeout = within("livenessTimeout", timeout, Terms.MIN_LIVENESS_MILLIS);
+    return this;
+  }
+
+  @Override
+  public Node.Builder drainTimeout(Duration timeout) {
+    drainTimeout = within("drainTimeout", timeout, 0);
+    return this;
+  }
+
+  @Override
+  public Node.Builder maxHandshakes(int count) {
+    maxHandshakes = (int) within("maxHandshakes", count, 1, 1 << 20);
+    return this;
+  }
+
+  @Override
+  public Node.Builder maxEndpoints(int count) {
+    maxEndpoints = (int) within("maxEndpoints", count, 1, 1 << 24);
+    return this;
+  }
+
+  @Override
+  public Node.Builder allowPtrace() {
+    allowPtrace = true;
+    return this;
+  }
+
+  @Override
+  public Node.Builder rdmaDevice(String nameOrAddress) {
+    if (nameOrAddress.isBlank()) {
+      throw new PenstockException(
+          Reason.INVALID_ARGUMENT,
+          "rdmaDevice is blank; name a device or an address, or leave the setting out");
+    }
+    rdmaDevice = nameOrAddress.strip();
+    return this;
+  }
+
+  @Override
+  public Node.Builder onRequest(
+      String route, BiFunction<Endpoint, byte[], ? extends Mono<byte[]>> handler) {
+    return this.<byte[], byte[]>onRequest(route, BYTES, BYTES, handler);
+  }
+
+  @Override
+  public <I, O> Node.Builder onRequest(
+      String route,
+      Decoder<? extends I> decoder,
+      Encoder<? super O> encoder,
+      BiFunction<Endpoint, I, ? extends Mono<? extends O>> handler) {
+    routes = routes.<I, O>with(Model.REQUEST, route, decoder, encoder, handler);
+    return this;
+  }
+
+  @Override
+  public Node.Builder onStream(
+      String route, BiFunction<Endpoint, byte[], ? extends Publisher<byte[]>> handler) {
+    return this.<byte[], byte[]>onStream(route, BYTES, BYTES, handler);
+  }
+
+  @Override
+  public <I, O> Node.Builder onStream(
+      String route,
+      Decoder<? extends I> decoder,
+      Encoder<? super O> encoder,
+      BiFunction<Endpoint, I, ? extends Publisher<? extends O>> handler) {
+    routes = routes.<I, O>with(Model.STREAM, route, decoder, encoder, handler);
+    return this;
+  }
+
+  @Override
+  public Node.Builder onChannel(
+      String route, BiFunction<Endpoint, Flux<byte[]>, ? extends Publisher<byte[]>> handler) {
+    return this.<byte[], byte[]>onChannel(route, BYTES, BYTES, handler);
+  }
+
+  @Override
+  public <I, O> Node.Builder onChannel(
+      String route,
+      Decoder<? extends I> decoder,
+      Encoder<? super O> encoder,
+      BiFunction<Endpoint, Flux<I>, ? extends Publisher<? extends O>> handler) {
+    routes = routes.<I, O>withChannel(route, decoder, encoder, handler);
+    return this;
+  }
+
+  /** Returns the settings as they are now. */
+  public NodeSettings settings() {
+    Terms terms =
+        new Terms(
+            window,
+            Math.min(streamWindow, window),
+            maxMessageSize,
+            (int) livenessTimeout.toMillis());
+    FlowLimits limits = new FlowLimits(maxPendingOperations, maxPendingBytes, completionQueueDepth);
+    return new NodeSettings(
+        threads,
+        transports,
+        secret,
+        insecure,
+        idle,
+        Math.max(largeMessageMemory, maxMessageSize),
+        connectTimeout,
+        maxHandshakes,
+        maxEndpoints,
+        new EndpointSettings(terms, limits, sendQueueDepth, streamMemory, drainTimeout, routes),
+        new TransportSettings(sendQueueDepth, allowPtrace, rdmaDevice));
+  }
+
+  @Override
+  public Node build() {
+    return new LocalNode(settings());
+  }
+}

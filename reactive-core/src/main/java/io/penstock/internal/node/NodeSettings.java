@@ -1,0 +1,37 @@
+package io.penstock.internal.node;
+
+import io.penstock.IdlePolicy;
+import io.penstock.internal.endpoint.EndpointSettings;
+import io.penstock.internal.handshake.Secret;
+import io.penstock.spi.TransportSettings;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All of a node's settings; {@link Node.Builder} says what each means.
+ *
+ * @param threads the number of progress threads
+ * @param transports the allowed transports in order; empty for all
+ * @param secret the secret, if any
+ * @param insecure whether it may be reached from other hosts without one
+ * @param idle the idle policy
+ * @param largeMessageMemory the room for large incoming messages
+ * @param connectTimeout the deadline of a connect or handshake
+ * @param maxHandshakes the most unfinished handshakes of a listener
+ * @param maxEndpoints the most open endpoints
+ * @param endpoint what concerns endpoints
+ * @param transport what concerns transports
+ */
+public record NodeSettings(
+    int threads,
+    List<String> transports,
+    @Nullable Secret secret,
+    boolean insecure,
+    IdlePolicy idle,
+    long largeMessageMemory,
+    Duration connectTimeout,
+    int maxHandshakes,
+    int maxEndpoints,
+    EndpointSettings endpoint,
+    TransportSettings transport) {}

@@ -1,0 +1,117 @@
+package io.penstock.internal.node;
+
+import io.penstock.Endpoint;
+import io.penstock.NodeStats;
+import io.penstock.PenstockException;
+import io.penstock.PenstockException.Reason;
+import io.penstock.Stats;
+import io.penstock.internal.endpoint.Connection;
+import io.penstock.internal.endpoint.Traffic;
+import io.penstock.internal.memory.Budget;
+import io.penstock.internal.memory.RegionTable;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+
+/** What a node owns and must close, and the counters of its endpoints. Thread-safe. */
+final class Registry {
+  private final int maxEndpoints;
+  private final Set<Connection> connections = new LinkedHashSet<>();
+  private final Set<Runnable> others = new LinkedHashSet<>();
+  private final Map<String, Traffic> ofEnded = new HashMap<>();
+  private boolean closed;
+
+  Registry(int maxEndpoints) {
+    this.maxEndpoints = maxEndpoints;
+  }
+
+  /** Throws unless there is room for one more endpoint. */
+  synchronized void checkRoom() {
+    checkOpen();
+    if (connections.size() >= maxEndpoints) {
+      throw new PenstockException(
+          Reason.LIMIT_EXCEEDED,
+          "the node has its "
+              + maxEndpoints
+              + " endpoints open; close some, or raise maxEndpoints");
+    }
+  }
+
+  private void checkOpen() {
+    if (closed) {
+      throw closedError();
+    }
+  }
+
+  static PenstockException closedError() {
+    return new PenstockException(Reason.CLOSED, "the node is closed");
+  }
+
+  synchronized void add(Connection connection) {
+    checkRoom();
+    connections.add(connection);
+  }
+
+  synchronized void remove(Connection connection) {
+    if (connections.remove(connection)) {
+      ofEnded.merge(connection.endpoint().transport(), connection.traffic(), Traffic::plus);
+    }
+  }
+
+  synchronized Runnable own(Runnable close) {
+    checkOpen();
+    others.add(close);
+    return () -> disown(close);
+  }
+
+  private synchronized void disown(Runnable close) {
+    others.remove(close);
+  }
+
+  /** Takes no more, closes all that is no endpoint, and returns the endpoints. */
+  List<Endpoint> close() {
+    List<Runnable> closers;
+    List<Endpoint> endpoints;
+    synchronized (this) {
+      closed = true;
+      closers = List.copyOf(others);
+      others.clear();
+      endpoints = connections.stream().map(Connection::endpoint).toList();
+    }
+    closers.forEach(Runnable::run);
+    return endpoints;
+  }
+
+  synchronized NodeStats snapshot(RegionTable regions, Budget budget) {
+    Map<String, Traffic> traffic = new HashMap<>(ofEnded);
+    Map<String, Integer> open = new HashMap<>();
+    for (Connection connection : connections) {
+      traffic.merge(connection.endpoint().transport(), connection.traffic(), Traffic::plus);
+      open.merge(connection.endpoint().transport(), 1, Integer::sum);
+    }
+    return new Snapshot(
+        traffic, open, connections.size(), regions.count(), regions.bytes(), budget.reserved());
+  }
+
+  private record Snapshot(
+      Map<String, Traffic> byTransport,
+      Map<String, Integer> open,
+      int endpoints,
+      int regions,
+      long regionBytes,
+      long reservedBytes)
+      implements NodeStats {
+    @Override
+    public Stats traffic(String transport) {
+      return byTransport.getOrDefault(transport.toLowerCase(Locale.ROOT), Traffic.NONE);
+    }
+
+    @Override
+    public int endpoints(String transport) {
+      return open.getOrDefault(transport.toLowerCase(Locale.ROOT), 0);
+    }
+  }
+}

@@ -1,0 +1,49 @@
+package io.penstock.internal.progress;
+
+import java.util.LinkedHashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
+
+/** An end that happens once, and that any number of subscribers await on a progress thread. */
+public final class Latch {
+  private final ProgressLoop loop;
+  private final Set<Promise<Void>> waiters = new LinkedHashSet<>();
+  private boolean open;
+  private @Nullable Throwable error;
+
+  public Latch(ProgressLoop loop) {
+    this.loop = loop;
+  }
+
+  public Mono<Void> await() {
+    return Cold.mono(
+        subscriber ->
+            new Promise<Void>(loop, subscriber) {
+              @Override
+              protected void start() {
+                if (open) {
+                  settle(null, error);
+                } else {
+                  waiters.add(this);
+                }
+              }
+
+              @Override
+              protected void stop() {
+                waiters.remove(this);
+              }
+            }.open(false));
+  }
+
+  /** Completes all waiters, present and future, or fails them. Any thread may call this, once. */
+  public void open(@Nullable Throwable cause) {
+    loop.execute(
+        () -> {
+          open = true;
+          error = cause;
+          waiters.forEach(waiter -> waiter.settle(null, cause));
+          waiters.clear();
+        });
+  }
+}

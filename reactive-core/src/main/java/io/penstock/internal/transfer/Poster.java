@@ -1,0 +1,261 @@
+package io.penstock.internal.transfer;
+
+import static java.util.Objects.requireNonNull;
+
+import io.penstock.PenstockException;
+import io.penstock.Status;
+import io.penstock.internal.flow.Work;
+import io.penstock.internal.memory.Cursor;
+import io.penstock.internal.memory.Gather;
+import io.penstock.internal.memory.Window;
+import io.penstock.internal.sys.Words;
+import io.penstock.internal.wire.FrameWriter;
+import io.penstock.spi.Link;
+import io.penstock.spi.LinkLimits;
+import io.penstock.spi.Registrar;
+import io.penstock.spi.Transfer;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Posts segments of work to a link, and ends them in the same order as the link completes them. */
+public final class Poster {
+  private static final Logger LOG = LoggerFactory.getLogger(Poster.class);
+
+  /** The most bytes of one bounced segment. */
+  public static final int MAX_BCOPY = BounceBuffer.MAX_SEGMENT;
+
+  private static final long NOT_BOUNCED = -1;
+
+  private final Link link;
+  private final LinkLimits limits;
+  private final @Nullable Registrar registrar;
+  private final Window window;
+  private final Runnable wake;
+  private final Consumer<Throwable> onFailure;
+  private final Pieces pieces;
+  private final int depth;
+
+  // One record for each slot, in a ring.
+  private final @Nullable Work[] works;
+  private final long[] bouncedAt;
+  private final int[] lengths;
+  private final boolean[] reads;
+  private int oldest;
+  private int count;
+  private @Nullable BounceBuffer bounce;
+  private boolean unflushed;
+
+  public Poster(Link link, int depth, Window window, Runnable wake, Consumer<Throwable> onFailure) {
+    this.link = link;
+    this.depth = depth;
+    this.window = window;
+    this.wake = wake;
+    this.onFailure = onFailure;
+    limits = link.limits();
+    registrar = link.registrar();
+    pieces = new Pieces(registrar);
+    works = new Work[depth];
+    bouncedAt = new long[depth];
+    lengths = new int[depth];
+    reads = new boolean[depth];
+  }
+
+  public LinkLimits limits() {
+    return limits;
+  }
+
+  public @Nullable Registrar registrar() {
+    return registrar;
+  }
+
+  /** Returns whether the link puts and gets by itself. */
+  public boolean isDirect() {
+    return limits.relayReason() == null;
+  }
+
+  /** Returns whether the next segment of this work would be posted. */
+  public boolean accepts(Work work) {
+    if (count == depth || !link.canPost()) {
+      return false;
+    }
+    return bounce == null
+        || work.data().gather() != null
+        || bounce.find((int) Math.min(work.data().remaining(), MAX_BCOPY)) >= 0;
+  }
+
+  /** Makes sure that a work's slices are registered, or throws. */
+  public void register(Gather gather) {
+    if (registrar != null) {
+      gather.register(registrar);
+    }
+  }
+
+  /** Like {@link #register}, for a caller that can copy instead. */
+  public boolean tryRegister(Gather gather) {
+    try {
+      register(gather);
+      return true;
+    } catch (PenstockException e) {
+      LOG.debug("copying a message, because its memory cannot be registered", e);
+      return false;
+    }
+  }
+
+  /**
+   * Posts the next segment of work, at most {@code most} bytes, and returns its length; 0 if
+   * refused.
+   */
+  public int post(Work work, Transfer.Opcode opcode, long remoteAddress, int remoteKey, long most) {
+    if (!accepts(work)) {
+      return 0;
+    }
+    Cursor data = work.data();
+    pieces.reset(opcode, remoteAddress, remoteKey);
+    int limit = (int) Math.min(most, limits.maxTransfer());
+    if (data.gather() == null) {
+      return postBounced(work, opcode, Math.min(limit, MAX_BCOPY));
+    }
+    int length = data.pass(pieces, limit, limits.maxGather());
+    if (!postPieces()) {
+      data.rewind(length);
+      return 0;
+    }
+    record(work, NOT_BOUNCED, length, false);
+    return length;
+  }
+
+  private int postBounced(Work work, Transfer.Opcode opcode, int length) {
+    if (bounce == null) {
+      bounce = new BounceBuffer();
+    }
+    long position = bounce.find(length);
+    int at = BounceBuffer.offset(position);
+    pieces.add(bounce.backing(), at, length);
+    boolean put = opcode == Transfer.Opcode.PUT;
+    if (put) {
+      work.write(window, bounce.buffer(), at, length);
+    } else {
+      pieces.operands(work.op().operand(), work.op().expected());
+    }
+    if (!postPieces()) {
+      if (put) {
+        work.unwrite(bounce.buffer(), at, length);
+      }
+      return 0;
+    }
+    bounce.take(position, length);
+    record(work, position, length, !put);
+    return length;
+  }
+
+  private boolean postPieces() {
+    try {
+      return link.post(pieces) != Status.NO_RESOURCE;
+    } catch (RuntimeException e) {
+      onFailure.accept(e);
+      return false;
+    }
+  }
+
+  /** Returns whether slices of this length are better gathered by the link than copied. */
+  public boolean gathers(long length) {
+    return length >= limits.minGatheredPacket();
+  }
+
+  /**
+   * Sends the next registered slices as the body of a frame for which room was reserved, if a slot
+   * is free and one gather list holds from {@code least} to {@code most} bytes.
+   */
+  public boolean gather(FrameWriter writer, int type, int lane, Work work, int least, int most) {
+    if (count == depth) {
+      return false;
+    }
+    pieces.reset(Transfer.Opcode.PUT, 0, 0);
+    int length = work.data().pass(pieces, most, limits.maxGather());
+    if (length < least) {
+      work.data().rewind(length);
+      return false;
+    }
+    if (writer.appendGathered(type, lane, pieces) == Status.IN_PROGRESS) {
+      record(work, NOT_BOUNCED, length, false);
+    }
+    return true;
+  }
+
+  private void record(Work work, long position, int length, boolean read) {
+    int slot = oldest + count < depth ? oldest + count : oldest + count - depth;
+    works[slot] = work;
+    bouncedAt[slot] = position;
+    lengths[slot] = length;
+    reads[slot] = read;
+    count++;
+    work.segmentPosted();
+    if (!unflushed) {
+      unflushed = true;
+      wake.run();
+    }
+  }
+
+  /**
+   * Notes that the link was flushed, and returns 1 if anything had been posted since the last time.
+   */
+  public int flushed() {
+    int posted = unflushed ? 1 : 0;
+    unflushed = false;
+    return posted;
+  }
+
+  /** Ends the oldest segments. */
+  public void complete(int completed) {
+    if (completed > count) {
+      throw new IllegalStateException(
+          "the link completed " + completed + " of " + count + " transfers");
+    }
+    for (int i = 0; i < completed; i++) {
+      int slot = oldest;
+      Work work = take();
+      if (bouncedAt[slot] != NOT_BOUNCED) {
+        unbounce(work, bouncedAt[slot], lengths[slot], reads[slot]);
+      }
+      work.segmentDone();
+    }
+  }
+
+  private void unbounce(Work work, long position, int length, boolean read) {
+    BounceBuffer from = requireNonNull(bounce);
+    if (read && work.op().type().isAtomic()) {
+      work.result(Words.getLong(from.buffer(), BounceBuffer.offset(position)));
+    } else if (read) {
+      work.data().copy(false, from.buffer(), BounceBuffer.offset(position), length);
+    }
+    from.free(position, length);
+  }
+
+  private Work take() {
+    Work work = requireNonNull(works[oldest]);
+    works[oldest] = null;
+    oldest = oldest + 1 == depth ? 0 : oldest + 1;
+    count--;
+    return work;
+  }
+
+  /** Frees what an idle endpoint need not keep. */
+  public void trim() {
+    pieces.forget();
+  }
+
+  /** Fails all that is posted, after the link has closed. */
+  public void failAll(PenstockException cause) {
+    while (count > 0) {
+      Work work = take();
+      work.fail(cause);
+      work.segmentDone();
+    }
+    pieces.forget();
+    if (bounce != null) {
+      bounce.backing().close();
+    }
+  }
+}

@@ -1,0 +1,278 @@
+package io.penstock.internal.wire;
+
+import io.penstock.PenstockException;
+import io.penstock.PenstockException.Reason;
+import io.penstock.Status;
+import io.penstock.internal.sys.Words;
+import io.penstock.spi.Link;
+import io.penstock.spi.Packet;
+import io.penstock.spi.Transfer;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Consumer;
+import reactor.core.publisher.Operators;
+
+/**
+ * Packs frames into a link's packets. Data frames are written in place, and may find no room.
+ * Control frames are never refused: they wait in a backlog that goes before all data.
+ *
+ * <p>Once the link has refused room, so does the writer until {@link #reopen}. That is how those
+ * who already wait get the next room, and not a newcomer.
+ */
+public final class FrameWriter {
+  /** What {@link #reserve} returns for {@code NO_RESOURCE}. */
+  public static final int NO_ROOM = -1;
+
+  /** With this many control frames waiting, no new stream or attachment may begin. */
+  private static final int CONGESTED = 1 << 16;
+
+  private static final int MAX_BACKLOG = 1 << 19;
+  private static final byte[] NO_BYTES = new byte[0];
+
+  private final Link link;
+  private final Runnable wake;
+  private final Consumer<Throwable> onFailure;
+  private final int maxBody;
+  private final Packet packet = new Packet();
+  private final ArrayDeque<Control> backlog = new ArrayDeque<>();
+
+  /** The sums in the backlog, by header. */
+  private final Map<Long, Control> sums = new HashMap<>();
+
+  private ByteBuffer buffer = packet.buffer();
+  private int position;
+  private int limit;
+  private boolean claimed;
+  private boolean refused;
+  private boolean closed;
+  private int packets;
+
+  private static final class Control {
+    final long header;
+    final long[] words;
+    final byte[] bytes;
+
+    Control(long header, long[] words, byte[] bytes) {
+      this.header = header;
+      this.words = words;
+      this.bytes = bytes;
+    }
+  }
+
+  /** Creates a writer that calls {@code wake} when it needs a {@link #flush} or {@link #reopen}. */
+  public FrameWriter(Link link, Runnable wake, Consumer<Throwable> onFailure) {
+    this.link = link;
+    this.wake = wake;
+    this.onFailure = onFailure;
+    maxBody = link.limits().maxPacket() - Frame.HEADER;
+  }
+
+  /** Returns the longest body of a frame. */
+  public int maxBody() {
+    return maxBody;
+  }
+
+  /** Returns the buffer that the last {@link #reserve} pointed into. */
+  public ByteBuffer buffer() {
+    return buffer;
+  }
+
+  /**
+   * Returns where a body of this length may be written, or {@link #NO_ROOM}. It takes no room yet.
+   */
+  public int reserve(int length) {
+    int body = position + Frame.HEADER;
+    return length <= limit - body ? body : claim(length);
+  }
+
+  /** Returns the longest body that fits where the last {@link #reserve} pointed. */
+  public int room() {
+    return limit - position - Frame.HEADER;
+  }
+
+  /** Completes the frame whose body was just written. */
+  public void append(int type, int lane, int length) {
+    Words.putLong(buffer, position, Frame.header(type, lane, length));
+    position += Frame.span(length);
+  }
+
+  /** Completes a frame, for which room was reserved, whose body the link gathers by itself. */
+  public Status appendGathered(int type, int lane, Transfer body) {
+    Words.putLong(buffer, position, Frame.header(type, lane, body.length()));
+    int length = position + Frame.HEADER - packet.offset();
+    release();
+    packets++;
+    try {
+      return link.commit(length, body);
+    } catch (RuntimeException e) {
+      onFailure.accept(e);
+      return Status.IN_PROGRESS;
+    }
+  }
+
+  private int claim(int length) {
+    if (refused) {
+      return NO_ROOM;
+    }
+    wake.run();
+    try {
+      commit();
+      claimed = link.claim(Frame.span(length), packet);
+    } catch (RuntimeException e) {
+      onFailure.accept(e);
+    }
+    if (!claimed) {
+      refused = true;
+      return NO_ROOM;
+    }
+    buffer = packet.buffer();
+    position = packet.offset();
+    limit = position + packet.capacity();
+    return position + Frame.HEADER;
+  }
+
+  private void commit() {
+    if (claimed) {
+      int length = position - packet.offset();
+      release();
+      packets += length > 0 ? 1 : 0;
+      link.commit(length);
+    }
+  }
+
+  private void release() {
+    claimed = false;
+    position = 0;
+    limit = 0;
+  }
+
+  /** Sends a control frame with no body. */
+  public void control(int type, int lane) {
+    if (reserve(0) != NO_ROOM) {
+      append(type, lane, 0);
+    } else {
+      control(type, lane, NO_BYTES);
+    }
+  }
+
+  /** Sends a control frame of one word. */
+  public void control(int type, int lane, long word) {
+    if (!tryWrite(type, lane, word)) {
+      control(type, lane, NO_BYTES, word);
+    }
+  }
+
+  /** Sends a control frame of words alone. */
+  public void control(int type, int lane, long[] words) {
+    control(type, lane, NO_BYTES, words);
+  }
+
+  /** Sends a control frame of words, followed by bytes. */
+  public void control(int type, int lane, byte[] bytes, long... words) {
+    Control frame =
+        new Control(
+            Frame.header(type, lane, words.length * Frame.WORD + bytes.length), words, bytes);
+    if (!tryWrite(frame)) {
+      queue(frame);
+    }
+  }
+
+  /** Sends a control frame of one amount, which may be added to one like it that still waits. */
+  public void sum(int type, int lane, long amount) {
+    if (tryWrite(type, lane, amount) || closed) {
+      return;
+    }
+    long header = Frame.header(type, lane, Frame.WORD);
+    Control waiting = sums.get(header);
+    if (waiting != null) {
+      waiting.words[0] = Operators.addCap(waiting.words[0], amount);
+    } else {
+      Control frame = new Control(header, new long[] {amount}, NO_BYTES);
+      sums.put(header, frame);
+      queue(frame);
+    }
+  }
+
+  private boolean tryWrite(int type, int lane, long word) {
+    int at = reserve(Frame.WORD);
+    if (at == NO_ROOM) {
+      return false;
+    }
+    Words.putLong(buffer, at, word);
+    append(type, lane, Frame.WORD);
+    return true;
+  }
+
+  private boolean tryWrite(Control frame) {
+    int length = Frame.length(frame.header);
+    int at = reserve(length);
+    if (at == NO_ROOM) {
+      return false;
+    }
+    for (long word : frame.words) {
+      Words.putLong(buffer, at, word);
+      at += Frame.WORD;
+    }
+    buffer.put(at, frame.bytes);
+    append(Frame.type(frame.header), Frame.lane(frame.header), length);
+    return true;
+  }
+
+  private void queue(Control frame) {
+    if (backlog.size() == MAX_BACKLOG) {
+      onFailure.accept(
+          new PenstockException(
+              Reason.LIMIT_EXCEEDED,
+              "the peer keeps asking but does not read: " + MAX_BACKLOG + " answers wait for it"));
+    } else if (!closed) {
+      backlog.add(frame);
+      wake.run();
+    }
+  }
+
+  public boolean hasBacklog() {
+    return !backlog.isEmpty();
+  }
+
+  /** Throws if so many control frames wait that nothing new should add to them. */
+  public void checkNotCongested() {
+    if (backlog.size() >= CONGESTED) {
+      throw new PenstockException(
+          Reason.LIMIT_EXCEEDED,
+          "the peer is not reading, and "
+              + CONGESTED
+              + " control frames wait for it; try again later");
+    }
+  }
+
+  /** Asks the link for room again, and gives it to the backlog first. */
+  public void reopen() {
+    if (refused && !closed) {
+      refused = false;
+      for (Control frame; (frame = backlog.peek()) != null && tryWrite(frame); ) {
+        backlog.remove();
+        sums.remove(frame.header);
+      }
+    }
+  }
+
+  /** Sends all that was written, and returns the number of packets since the last call. */
+  public int flush() {
+    commit();
+    link.flush();
+    int sent = packets;
+    packets = 0;
+    return sent;
+  }
+
+  /** Never touches the link again. */
+  public void close() {
+    release();
+    closed = true;
+    refused = true;
+    backlog.clear();
+    sums.clear();
+  }
+}
