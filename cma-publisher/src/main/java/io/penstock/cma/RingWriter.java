@@ -1,0 +1,84 @@
+package io.penstock.cma;
+
+import io.penstock.internal.sys.Words;
+import io.penstock.spi.Packet;
+import java.nio.ByteBuffer;
+
+/**
+ * The one writer of a ring. It clears the length after a record before it publishes the record's
+ * own, so the reader can poll the next length itself and never needs a shared write position.
+ */
+final class RingWriter {
+  private final ByteBuffer ring;
+  private long position;
+
+  /** The reader's position when it was last looked at. */
+  private long read;
+
+  private boolean refused;
+
+  RingWriter(ByteBuffer ring, long position) {
+    this.ring = ring;
+    this.position = position;
+    read = position;
+  }
+
+  boolean claim(int minLength, Packet packet) {
+    if (free() < 2 * RingLayout.span(RingLayout.MAX_PACKET)) {
+      look();
+    }
+    int needed = RingLayout.span(minLength);
+    int toEnd = RingLayout.toEnd(position);
+    refused = free() < (toEnd < needed ? toEnd + needed : needed);
+    if (refused) {
+      return false;
+    }
+    if (toEnd < needed) {
+      publish(RingLayout.WRAP, toEnd);
+    }
+    int room = Math.min(free(), RingLayout.toEnd(position)) - RingLayout.PREFIX;
+    packet.set(
+        ring,
+        RingLayout.index(position) + RingLayout.PREFIX,
+        Math.min(room, RingLayout.MAX_PACKET));
+    return true;
+  }
+
+  /** One line always stays free, for the cleared length. */
+  private int free() {
+    return RingLayout.CAPACITY - RingLayout.LINE - (int) (position - read);
+  }
+
+  /** Looks at the reader's position, and returns whether it has moved. */
+  private boolean look() {
+    long now = Words.getAcquire(ring, RingLayout.READ_POSITION);
+    if (now - read < 0 || position - now < 0 || now % RingLayout.LINE != 0) {
+      throw RingLayout.corrupt("the impossible read position " + now);
+    }
+    boolean moved = now != read;
+    read = now;
+    return moved;
+  }
+
+  void commit(int length) {
+    publish(length, RingLayout.span(length));
+  }
+
+  private void publish(long length, int span) {
+    Words.putLong(ring, RingLayout.index(position + span), 0);
+    Words.setRelease(ring, RingLayout.index(position), length);
+    position += span;
+  }
+
+  /** Returns whether the last claim was refused, and no room has been noticed since. */
+  boolean isWaiting() {
+    return refused;
+  }
+
+  /** Returns true, once, if room has come free since a refusal. */
+  boolean noticeRoom() {
+    boolean found = refused && look();
+    refused &= !found;
+    return found;
+  }
+}

@@ -1,0 +1,82 @@
+package io.penstock.cma;
+
+import io.penstock.internal.sys.Words;
+import io.penstock.spi.LinkEvents;
+import io.penstock.spi.Packet;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+
+/**
+ * One side's two rings, and the protocol by which it sleeps without missing anything.
+ *
+ * <p>The sleeper stores what it waits for, and then looks at the rings. The other side changes a
+ * ring, and then looks at what is waited for. With a full fence between the two steps on both
+ * sides, at least one sees the other's store: either there is no sleep, or the doorbell rings.
+ */
+final class Rings {
+  static final int SIZE = 2 * RingLayout.SIZE;
+
+  private static final long PACKET = 1;
+  private static final long ROOM = 2;
+
+  private final ByteBuffer incoming;
+  private final ByteBuffer outgoing;
+  private final RingWriter writer;
+  private final RingReader reader;
+
+  /** What this side has made available since it last looked whether the other sleeps. */
+  private long news;
+
+  private boolean armed;
+
+  /** Uses zeroed memory of {@link #SIZE} bytes. */
+  Rings(ByteBuffer memory, boolean connector) {
+    outgoing = memory.slice(connector ? 0 : RingLayout.SIZE, RingLayout.SIZE);
+    incoming = memory.slice(connector ? RingLayout.SIZE : 0, RingLayout.SIZE);
+    writer = new RingWriter(outgoing, 0);
+    reader = new RingReader(incoming, 0);
+  }
+
+  boolean claim(int minLength, Packet packet) {
+    return writer.claim(minLength, packet);
+  }
+
+  void commit(int length) {
+    if (length > 0) {
+      writer.commit(length);
+      news |= PACKET;
+    }
+  }
+
+  int poll(LinkEvents events) {
+    if (armed) {
+      armed = false;
+      Words.setRelease(incoming, RingLayout.SLEEP_STATE, 0);
+    }
+    int records = reader.poll(events);
+    if (records > 0) {
+      news |= ROOM;
+    }
+    return records;
+  }
+
+  /** Returns true, once for each sleep, if the other side sleeps and has reason to wake. */
+  boolean mustRing() {
+    if (news == 0) {
+      return false;
+    }
+    long made = news;
+    news = 0;
+    VarHandle.fullFence();
+    return (Words.getAcquire(outgoing, RingLayout.SLEEP_STATE) & made) != 0
+        && Words.getAndSet(outgoing, RingLayout.SLEEP_STATE, 0) != 0;
+  }
+
+  /** Asks for the doorbell, and returns false if there is work already. */
+  boolean arm() {
+    armed = true;
+    Words.setRelease(incoming, RingLayout.SLEEP_STATE, writer.isWaiting() ? PACKET | ROOM : PACKET);
+    VarHandle.fullFence();
+    return reader.isEmpty() && !writer.noticeRoom();
+  }
+}
