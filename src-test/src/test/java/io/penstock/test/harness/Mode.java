@@ -1,0 +1,74 @@
+package io.penstock.test.harness;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.penstock.Endpoint;
+import io.penstock.IdlePolicy;
+import io.penstock.Kind;
+import io.penstock.Node;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+
+/** A way for two processes to be connected. */
+public enum Mode {
+  CMA("cma"),
+  /** Shared-memory rings, with cross-memory attach denied by a seccomp filter. */
+  CMA_DENIED("cma"),
+  TCP("tcp"),
+  VERBS("verbs");
+
+  private final String transport;
+
+  Mode(String transport) {
+    this.transport = transport;
+  }
+
+  /** Returns the modes that {@code penstock.test.transports} names. An unknown name throws. */
+  public static List<Mode> selected() {
+    String names = System.getProperty("penstock.test.transports", "cma,cma-denied,tcp");
+    return Arrays.stream(names.split(",", -1))
+        .map(name -> valueOf(name.strip().toUpperCase(Locale.ROOT).replace('-', '_')))
+        .toList();
+  }
+
+  public String transport() {
+    return transport;
+  }
+
+  /** Returns whether the owner's progress thread runs puts and gets. */
+  public boolean relays() {
+    return this == CMA_DENIED || this == TCP;
+  }
+
+  /** Builds a node that is pinned to this mode, unless the settings name other transports. */
+  public Node node(Settings settings) {
+    Node.Builder builder = Node.builder().transports(transport).connectTimeout(Scale.TIMEOUT);
+    if (Scale.SLOW) {
+      builder
+          .idle(IdlePolicy.NEVER_SPIN)
+          .livenessTimeout(Scale.TIMEOUT)
+          .drainTimeout(Scale.TIMEOUT);
+    }
+    if (!Scale.HOST.equals("127.0.0.1")) {
+      builder.insecure();
+    }
+    settings.applyTo(builder);
+    return this == CMA_DENIED ? Seccomp.withoutCma(builder::build) : builder.build();
+  }
+
+  /** Fails unless the endpoint really runs in this mode, so that none is skipped unnoticed. */
+  public void verify(Endpoint endpoint) {
+    assertThat(endpoint.transport()).isEqualTo(transport);
+    for (Kind kind : List.of(Kind.PUT, Kind.GET)) {
+      assertThat(endpoint.capabilities().isRelayed(kind))
+          .as("%s is relayed on %s: %s", kind, this, endpoint.capabilities().relayReason(kind))
+          .isEqualTo(relays());
+    }
+  }
+
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+}
