@@ -1,0 +1,135 @@
+package io.penstock.test.faults;
+
+import static io.penstock.test.harness.Failures.assertReason;
+import static io.penstock.test.harness.Waits.await;
+import static io.penstock.test.harness.Waits.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import io.penstock.Endpoint;
+import io.penstock.Node;
+import io.penstock.PenstockException.Reason;
+import io.penstock.RegionOption;
+import io.penstock.test.harness.OnEachTransport;
+import io.penstock.test.harness.Peer;
+import io.penstock.test.harness.Probe;
+import io.penstock.test.harness.Resources;
+import io.penstock.test.harness.Rig;
+import io.penstock.test.harness.Scale;
+import java.io.File;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** A process that has run out of descriptors, at each step of a connection. */
+class DescriptorLimitTest {
+  private static final List<String> LIMITED = List.of("prlimit", "--nofile=512:512");
+  private static final Deque<InputStream> HOARD = new ArrayDeque<>();
+
+  @OnEachTransport
+  void connectFailsWithWhatWasNeededAndTheNodeStaysUsable(Rig rig) {
+    Peer starved = rig.useOwnPeer(LIMITED);
+    rig.connect();
+    String address = rig.local().listen(Scale.anyPort());
+    starved.tell(
+        side -> {
+          loadClasses();
+          Set<String> before = Resources.descriptors();
+          int spare = 0;
+          for (; ; spare++) {
+            hoardAllBut(spare);
+            Probe<Endpoint> attempt = Probe.on(side.node().connect(address));
+            Optional<Throwable> error = attempt.awaitEnd();
+            release();
+            if (error.isEmpty()) {
+              await(attempt.values().get(0).request("echo", new byte[1]));
+              attempt.values().get(0).close();
+              break;
+            }
+            assertThat(
+                    assertReason(
+                        error.get(),
+                        Reason.OUT_OF_RESOURCES,
+                        Reason.TRANSPORT_UNAVAILABLE,
+                        Reason.CONNECT_FAILED))
+                .as("with %d to spare", spare)
+                .contains("ulimit -n");
+            eventually(() -> assertThat(Resources.descriptors()).isEqualTo(before));
+          }
+          assertThat(spare).isPositive();
+          eventually(() -> assertThat(Resources.descriptors()).isEqualTo(before));
+
+          hoardAllBut(0);
+          Throwable refused = catchThrowable(() -> side.allocate(8, RegionOption.shared()));
+          release();
+          assertThat(assertReason(refused, Reason.OUT_OF_RESOURCES)).contains("ulimit -n");
+        });
+  }
+
+  @OnEachTransport
+  void aListenerServesItsEndpointsMeanwhileAndAcceptsAgainAfterwards(Rig rig) {
+    Peer starved = rig.useOwnPeer(LIMITED);
+    Endpoint endpoint = rig.connect();
+    Node impatient = rig.start(builder -> builder.connectTimeout(Duration.ofMillis(300)));
+    starved.tell(side -> loadClasses());
+    int refused = 0;
+    for (int spare = 0; spare < 6; spare++) {
+      int left = spare;
+      starved.tell(side -> hoardAllBut(left));
+      Probe<Endpoint> attempt = Probe.on(impatient.connect(rig.address()));
+      refused += attempt.awaitEnd().isPresent() ? 1 : 0;
+      attempt.values().forEach(Endpoint::close);
+      rig.roundTrip();
+      starved.tell(side -> release());
+    }
+    assertThat(refused).isPositive();
+    Endpoint later = await(endpoint.node().connect(rig.address()));
+    assertThat(await(later.request("echo", new byte[1]))).hasSize(1);
+    later.close();
+  }
+
+  private static void hoardAllBut(int spare) throws IOException {
+    try {
+      while (true) {
+        HOARD.push(new FileInputStream("/dev/null"));
+      }
+    } catch (IOException exhausted) {
+      for (int i = 0; i < spare; i++) {
+        HOARD.pop().close();
+      }
+    }
+  }
+
+  private static void release() throws IOException {
+    while (!HOARD.isEmpty()) {
+      HOARD.pop().close();
+    }
+  }
+
+  /** Loading a class from a folder takes a descriptor, which loading it from a jar would not. */
+  private static void loadClasses() throws IOException, ClassNotFoundException {
+    for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
+      Path root = Path.of(entry);
+      if (Files.isDirectory(root)) {
+        try (Stream<Path> files = Files.walk(root)) {
+          for (Path file : files.toList()) {
+            String name = root.relativize(file).toString().replace('/', '.');
+            if (name.matches("io\\.penstock\\.(?!test\\.(?!harness))[^-]*\\.class")) {
+              Class.forName(
+                  name.replace(".class", ""), false, DescriptorLimitTest.class.getClassLoader());
+            }
+          }
+        }
+      }
+    }
+  }
+}
