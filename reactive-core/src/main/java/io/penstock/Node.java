@@ -126,7 +126,10 @@ public interface Node extends AutoCloseable {
      */
     Builder completionQueueDepth(int count);
 
-    /** Sets how many requests an endpoint may have posted to its transport. Default 128. */
+    /**
+     * Sets how many requests an endpoint may have posted to its transport. Default 128. Relayed
+     * operations have a fixed window of 1,024 instead.
+     */
     Builder sendQueueDepth(int count);
 
     /** Sets the deadline of {@code connect}, and of an incoming handshake. Default 10 s. */

@@ -2,7 +2,7 @@ package io.penstock;
 
 /** How data reaches the transport. The library picks by argument and size. */
 public enum Tier {
-  /** An array of at most {@link Capabilities#maxShort} bytes, or an atomic: carried inline. */
+  /** An array of at most {@link Capabilities#maxShort} bytes, a get of as few, or an atomic. */
   SHORT,
   /**
    * Copied or encoded through the transport's buffer: longer arrays, values, and relayed slices.

@@ -227,6 +227,8 @@ public final class Arbiter {
     unlink(lane, work);
     if (first) {
       lane.onWithdrawn();
+      // What held this work back need not hold the next.
+      releaseHeld();
       resume(lane);
     }
     work.fail(cause);
@@ -337,7 +339,9 @@ public final class Arbiter {
   }
 
   private boolean isHeld(Work work) {
-    return !work.started && (flow.barriers().holds(work) || !requireNonNull(work.owner).hasRoom());
+    return !work.started
+        && !requireNonNull(work.lane).isAwaited()
+        && (flow.barriers().holds(work) || !requireNonNull(work.owner).hasRoom());
   }
 
   private Advance step(Lane lane, Work work) {

@@ -53,6 +53,14 @@ public abstract class Lane {
     return false;
   }
 
+  /**
+   * Returns whether the peer may have set memory aside for the first work. Other lanes may be
+   * waiting for that memory, so nothing on this side may hold the work back any more.
+   */
+  protected boolean isAwaited() {
+    return false;
+  }
+
   protected void onAdmitted(Work work) {}
 
   /** Undoes what was done for the first work, which leaves before it has started. */

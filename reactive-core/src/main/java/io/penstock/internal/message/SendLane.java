@@ -76,6 +76,11 @@ public final class SendLane extends MessageLane {
   }
 
   @Override
+  protected boolean isAwaited() {
+    return phase == Phase.OFFERED;
+  }
+
+  @Override
   public void check(long length) {
     int limit = messaging.peer().maxMessageSize();
     if (length > limit) {

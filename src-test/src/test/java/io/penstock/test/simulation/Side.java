@@ -1,0 +1,153 @@
+package io.penstock.test.simulation;
+
+import io.penstock.Endpoint;
+import io.penstock.IdlePolicy;
+import io.penstock.Node;
+import io.penstock.Region;
+import io.penstock.RegionOption;
+import io.penstock.Slice;
+import io.penstock.internal.endpoint.Connection;
+import io.penstock.internal.endpoint.Peer;
+import io.penstock.internal.net.Poller;
+import io.penstock.internal.progress.ProgressLoop;
+import io.penstock.spi.LinkLimits;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+
+/** One end of the simulated connection, with settings small enough to be hit all the time. */
+final class Side {
+  static final int MAX_MESSAGE = 9000;
+
+  /** Off-heap buffers for slices, shared by all runs. */
+  private static final Queue<ByteBuffer> BUFFERS = new ArrayDeque<>();
+
+  final World world;
+  final ProgressLoop loop;
+  final BareHost host;
+  final SimulatedLink link;
+  final Messages messages = new Messages(this);
+  final RemoteMemory memory = new RemoteMemory(this);
+  final Calls calls = new Calls(this);
+  final Manual manual = new Manual(this);
+  Side other;
+  Endpoint endpoint;
+  private final String name;
+
+  Side(World world, String name, LinkLimits limits) {
+    this.world = world;
+    this.name = name;
+    link = new SimulatedLink(world, limits, world.pick(1, 4, 64));
+    Poller poller =
+        new QuietPoller() {
+          @Override
+          public void poll(int timeoutMillis, Executor runner) {
+            Runnable task = link.wakeUp;
+            link.wakeUp = null;
+            if (task != null) {
+              runner.execute(task);
+            }
+          }
+        };
+    loop = new ProgressLoop(poller, IdlePolicy.NEVER_SPIN, () -> world.nanos);
+    host =
+        BareHost.of(
+            calls
+                .serve(Node.builder())
+                .window(world.pick(64, 700, 6000))
+                .streamWindow(world.pick(64, 300))
+                .streamMemory(world.pick(1000, 100_000))
+                .maxMessageSize(MAX_MESSAGE)
+                .largeMessageMemory(world.pick(0, 100_000))
+                .maxPendingOperations(world.pick(5, 1000, 1000))
+                .maxPendingBytes(world.pick(10_000, 1 << 20))
+                .completionQueueDepth(world.pick(1, 6, 1024))
+                .sendQueueDepth(world.pick(1, 3, 64)),
+            loop);
+  }
+
+  void connect(Side peer, boolean connector) {
+    other = peer;
+    link.peer = peer.link;
+    Connection connection =
+        new Connection(
+            host,
+            loop,
+            new Peer(
+                link, "simulated", peer.host.endpointSettings().terms(), connector, peer.name, ""));
+    endpoint = connection.endpoint();
+    loop.enqueue(connection::start);
+  }
+
+  /** Runs one round of the loop, and returns whether it would go on. */
+  boolean step() {
+    world.running = this;
+    boolean asleep = loop.runOnce();
+    world.running = null;
+    world.expect(
+        endpoint.stats().pendingDepth() <= host.endpointSettings().limits().maxPendingOperations(),
+        "the pending queue outgrew its bound");
+    return !asleep;
+  }
+
+  /**
+   * Acts now as another thread, or later on the progress thread. Either way, actions keep their
+   * order.
+   */
+  void act(Runnable action) {
+    if (world.oneIn(2)) {
+      action.run();
+    } else {
+      loop.enqueue(action);
+    }
+  }
+
+  /**
+   * Registers a copy of some bytes. Once the region is freed they are overwritten, as a user's
+   * would be.
+   */
+  Region lend(byte[] bytes, Consumer<byte[]> lastContents, RegionOption... options) {
+    ByteBuffer buffer =
+        BUFFERS.isEmpty() ? ByteBuffer.allocateDirect(RemoteMemory.SIZE) : BUFFERS.remove();
+    Region region = host.regions().register(buffer.put(0, bytes).slice(0, bytes.length), options);
+    region
+        .onClose()
+        .subscribe(
+            null,
+            null,
+            () -> {
+              byte[] contents = new byte[bytes.length];
+              buffer.get(0, contents).put(0, new byte[bytes.length]);
+              lastContents.accept(contents);
+              BUFFERS.add(buffer);
+            });
+    return region;
+  }
+
+  /** Cuts a region into a few slices, some of them empty. */
+  Slice[] split(Region region) {
+    Slice[] slices = new Slice[1 + world.below(5)];
+    int at = 0;
+    for (int i = 0; i < slices.length; i++) {
+      int left = (int) region.size() - at;
+      slices[i] = region.slice(at, i == slices.length - 1 ? left : world.below(left + 1));
+      at += (int) slices[i].size();
+    }
+    return slices;
+  }
+
+  int anyLength() {
+    return world.below(world.pick(20, 20, 100, 100, 800, 3000, MAX_MESSAGE - 8));
+  }
+
+  long anyDemand() {
+    return world.oneIn(3) ? Long.MAX_VALUE : world.below(5);
+  }
+
+  @Override
+  public String toString() {
+    return name;
+  }
+}
