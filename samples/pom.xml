@@ -15,6 +15,20 @@
 
   <modules>
     <module>cli</module>
-    <module>webflux</module>
   </modules>
+
+  <profiles>
+    <!-- Merely reading this module's POM downloads Spring's, so -DcliOnly leaves it out. -->
+    <profile>
+      <id>webflux</id>
+      <activation>
+        <property>
+          <name>!cliOnly</name>
+        </property>
+      </activation>
+      <modules>
+        <module>webflux</module>
+      </modules>
+    </profile>
+  </profiles>
 </project>

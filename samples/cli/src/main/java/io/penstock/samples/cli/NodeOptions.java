@@ -1,0 +1,121 @@
+package io.penstock.samples.cli;
+
+import io.penstock.IdlePolicy;
+import io.penstock.Node;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.TypeConversionException;
+
+/** The options of every command that starts a node. */
+final class NodeOptions {
+  static final String SECRET_VARIABLE = "PENSTOCK_SECRET";
+  static final String SECRET_HELP =
+      "%nBetween hosts, set " + SECRET_VARIABLE + " to the same text on both sides.";
+
+  @Option(
+      names = "--transport",
+      paramLabel = "NAME",
+      split = ",",
+      description = "Use only cma, verbs or tcp. Default: the best that works.")
+  List<String> transports = new ArrayList<>();
+
+  @Option(names = "--insecure", description = "Listen beyond this host without a secret.")
+  boolean insecure;
+
+  @Option(
+      names = "--device",
+      paramLabel = "NAME",
+      description = "The RDMA device, or its IP address, for verbs.")
+  @Nullable String device;
+
+  @Option(
+      names = "--allow-ptrace",
+      description = "Let this user's processes trace this one, as cma needs under Yama scope 1.")
+  boolean allowPtrace;
+
+  @Option(
+      names = "--idle",
+      paramLabel = "POLICY",
+      converter = Idle.class,
+      description = "adaptive (default), always-spin or never-spin.")
+  IdlePolicy idle = IdlePolicy.ADAPTIVE;
+
+  @Option(
+      names = "--timeout",
+      paramLabel = "SECONDS",
+      description = "How long a peer may be silent. Default: 10 in the handshake, then 30.")
+  @Nullable Duration timeout;
+
+  Node.Builder builder() {
+    Node.Builder builder = Node.builder().idle(idle);
+    if (!transports.isEmpty()) {
+      builder.transports(transports.toArray(String[]::new));
+    }
+    if (insecure) {
+      builder.insecure();
+    }
+    if (device != null) {
+      builder.rdmaDevice(device);
+    }
+    if (allowPtrace) {
+      builder.allowPtrace();
+    }
+    if (timeout != null) {
+      builder.connectTimeout(timeout).livenessTimeout(timeout);
+    }
+    String secret = System.getenv(SECRET_VARIABLE);
+    if (secret != null && !secret.isEmpty()) {
+      builder.secret(secretBytes(secret));
+    }
+    return builder;
+  }
+
+  /** Rewrites the builder calls that the library names as remedies into options. */
+  static String inOwnTerms(String message) {
+    return message
+        .replace("secret(..)", SECRET_VARIABLE)
+        .replace("the same secret", "the same secret in " + SECRET_VARIABLE)
+        .replace("insecure()", "--insecure")
+        .replaceAll("(Node\\.)?(Builder\\.)?allowPtrace\\(\\)", "--allow-ptrace")
+        .replaceAll("\\brdmaDevice(\\(\\.*\\))?", "--device")
+        .replaceAll("\\b(connect|liveness)Timeout\\b", "--timeout");
+  }
+
+  /** Java decodes variables by the locale, which loses bytes, and may differ between the hosts. */
+  private static byte[] secretBytes(String decoded) {
+    String prefix = SECRET_VARIABLE + "=";
+    try {
+      return Pattern.compile("\0")
+          .splitAsStream(
+              Files.readString(Path.of("/proc/self/environ"), StandardCharsets.ISO_8859_1))
+          .filter(entry -> entry.startsWith(prefix))
+          .map(entry -> entry.substring(prefix.length()).getBytes(StandardCharsets.ISO_8859_1))
+          .findFirst()
+          .orElseGet(() -> decoded.getBytes(StandardCharsets.UTF_8));
+    } catch (IOException noProc) {
+      return decoded.getBytes(StandardCharsets.UTF_8);
+    }
+  }
+
+  static final class Idle implements ITypeConverter<IdlePolicy> {
+    @Override
+    public IdlePolicy convert(String text) {
+      for (IdlePolicy policy : IdlePolicy.values()) {
+        if (policy.name().equalsIgnoreCase(text.replace('-', '_'))) {
+          return policy;
+        }
+      }
+      throw new TypeConversionException(
+          "'" + text + "' is not adaptive, always-spin or never-spin");
+    }
+  }
+}
