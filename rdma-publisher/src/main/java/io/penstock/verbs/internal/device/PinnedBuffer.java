@@ -1,0 +1,28 @@
+package io.penstock.verbs.internal.device;
+
+import io.penstock.internal.sys.Mapping;
+import io.penstock.spi.Registrar;
+import io.penstock.spi.Registration;
+import java.nio.ByteBuffer;
+import java.util.Set;
+
+/**
+ * Registered memory that no peer can address.
+ *
+ * @param bytes a little-endian view, which must not be touched after the teardown has run
+ */
+public record PinnedBuffer(ByteBuffer bytes, long address, int localKey) {
+  /** Maps and registers memory, which the teardown frees. */
+  public static PinnedBuffer allocate(
+      ProtectionDomain domain, int size, boolean deviceWrites, Teardown teardown) {
+    Mapping mapping = Mapping.anonymous(size);
+    teardown.add(mapping::unmap);
+    Registration registration =
+        domain.register(
+            mapping.address(),
+            size,
+            deviceWrites ? Set.of(Registrar.Access.LOCAL_WRITE) : Set.of());
+    teardown.add(registration::close);
+    return new PinnedBuffer(mapping.view(0, size), mapping.address(), registration.localKey());
+  }
+}

@@ -1,0 +1,145 @@
+package io.penstock.verbs.internal.device;
+
+import io.penstock.PenstockException;
+import io.penstock.PenstockException.Reason;
+import io.penstock.internal.sys.Natives;
+import io.penstock.spi.EventLoop;
+import io.penstock.verbs.internal.abi.IbvContext;
+import io.penstock.verbs.internal.abi.IbvQp;
+import io.penstock.verbs.internal.abi.IbvQpInitAttr;
+import io.penstock.verbs.internal.abi.IbvWc;
+import io.penstock.verbs.internal.abi.Libraries;
+import io.penstock.verbs.internal.abi.RdmaCmId;
+import java.lang.ref.Reference;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Owns a queue pair, its receive buffers, and one completion queue for both directions. */
+public final class QueuePair {
+  /** Devices do not state how much they take inline; they refuse to create the queue pair. */
+  private static final int[] INLINE_ATTEMPTS = {256, 64, 0};
+
+  /**
+   * What a queue pair holds.
+   *
+   * @param type {@code IBV_QPT_RC} or {@code IBV_QPT_UD}
+   * @param pieces the most pieces of one send
+   * @param receiveBytes the size of each receive buffer
+   */
+  public record Shape(int type, int sends, int pieces, int receives, int receiveBytes) {}
+
+  private final Device device;
+  private final CallCounter calls = new CallCounter();
+  private final CompletionQueue completions;
+  private final SendQueue sends;
+  private final ReceiveQueue receives;
+  private final int number;
+  private volatile @Nullable String fatalEvent;
+
+  /**
+   * Creates a queue pair on a connection manager's id, and posts all its receives. Once the
+   * teardown has run, the device touches no memory for it.
+   *
+   * @param wake runs on the loop when there are completions after an arm, or a fatal event
+   */
+  public QueuePair(
+      long cmId,
+      ProtectionDomain domain,
+      Shape shape,
+      EventLoop loop,
+      Runnable wake,
+      Teardown teardown) {
+    device = domain.device();
+    domain.retain();
+    teardown.add(domain::release);
+    PinnedBuffer buffers =
+        PinnedBuffer.allocate(domain, shape.receives() * shape.receiveBytes(), true, teardown);
+    // After a failure every request completes, signalled or not, and an overrun is fatal.
+    int entries = shape.sends() + shape.receives();
+    completions = new CompletionQueue(device, entries, loop, wake, calls, teardown);
+    int inlineBytes = create(cmId, domain, shape, completions.handle());
+    teardown.add(() -> Libraries.cm().rdma_destroy_qp(cmId));
+    long handle = RdmaCmId.queuePair(cmId);
+    number = IbvQp.number(handle);
+    Consumer<String> onBroken =
+        event -> {
+          fatalEvent = event;
+          loop.execute(wake);
+        };
+    teardown.add(device.asyncEvents().subscribe(loop, handle, onBroken));
+    teardown.add(device.asyncEvents().subscribe(loop, completions.handle(), onBroken));
+    IbvContext context = device.context();
+    sends = new SendQueue(context, handle, shape.sends(), shape.pieces(), inlineBytes, calls);
+    receives =
+        new ReceiveQueue(context, handle, buffers, shape.receives(), shape.receiveBytes(), calls);
+    receives.post();
+  }
+
+  /** Returns how many bytes the new queue pair takes inline. */
+  private static int create(long cmId, ProtectionDomain domain, Shape shape, long cq) {
+    int errno = 0;
+    for (int inlineBytes : INLINE_ATTEMPTS) {
+      IbvQpInitAttr attributes =
+          new IbvQpInitAttr(
+              shape.type(), cq, shape.sends(), shape.receives(), shape.pieces(), inlineBytes);
+      try {
+        if (Libraries.cm().rdma_create_qp(cmId, domain.handle(), attributes.address()) == 0) {
+          return attributes.inlineBytes();
+        }
+        errno = Natives.errno();
+      } finally {
+        Reference.reachabilityFence(attributes);
+      }
+    }
+    String action = "create a queue pair " + shape.sends() + " deep on " + domain.device().name();
+    throw LockedMemory.failure(action, "rdma_create_qp", errno);
+  }
+
+  public int number() {
+    return number;
+  }
+
+  public CompletionQueue completions() {
+    return completions;
+  }
+
+  public SendQueue sends() {
+    return sends;
+  }
+
+  public ReceiveQueue receives() {
+    return receives;
+  }
+
+  /** Returns how many calls posted, polled and signalled. Any thread may ask. */
+  public long nativeCalls() {
+    return calls.get();
+  }
+
+  /** Returns the failure that the device reported outside any request, if there was one. */
+  public @Nullable PenstockException asyncFailure() {
+    String event = fatalEvent;
+    return event == null
+        ? null
+        : new PenstockException(Reason.TRANSPORT_ERROR, device.name() + " reported " + event);
+  }
+
+  /** Explains a failed entry of the completion queue's batch. */
+  public PenstockException failure(int index) {
+    IbvWc batch = completions.batch();
+    if (batch.wasFlushed(index)) {
+      device.asyncEvents().drain();
+      PenstockException cause = asyncFailure();
+      if (cause != null) {
+        return cause;
+      }
+    }
+    String text = "a request on " + device.name() + " failed with " + batch.failure(index);
+    if (batch.wentUnanswered(index)) {
+      return new PenstockException(Reason.PEER_LOST, text + ": the peer no longer answers");
+    }
+    return batch.wasFlushed(index)
+        ? new PenstockException(Reason.PEER_LOST, text + ": the connection has ended")
+        : new PenstockException(Reason.TRANSPORT_ERROR, text);
+  }
+}

@@ -1,0 +1,226 @@
+package io.penstock.verbs.internal.link;
+
+import io.penstock.spi.Packet;
+import io.penstock.spi.Transfer;
+import io.penstock.verbs.internal.abi.Constants;
+import io.penstock.verbs.internal.device.PinnedBuffer;
+import io.penstock.verbs.internal.device.SendQueue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A link's sending half: turns packets and transfers into chained requests, decides which of them
+ * signal, and frees their room as they complete.
+ */
+final class Outbound {
+  /** Slots beyond the depth: one to return credit, and one for {@link #postMarker}. */
+  static final int SPARE_SLOTS = 2;
+
+  /** Pieces of a gathered packet beyond the caller's: the header, and the claimed bytes. */
+  static final int OWN_PIECES = 2;
+
+  static final int RING_BYTES = 128 << 10;
+
+  /** Bounds how long a packet, which shares the queue, can wait behind transfers. */
+  private static final int MAX_TRANSFER_BYTES_IN_FLIGHT = 4 << 20;
+
+  private final SendQueue queue;
+  private final Credit credit;
+  private final int depth;
+  private final PinnedBuffer headers;
+  private final PinnedBuffer ring;
+
+  // For each slot, the totals below as they stood once its request was begun.
+  private final long[] ringHeadAt;
+  private final long[] transfersAt;
+  private final long[] transferBytesAt;
+
+  private long ringHead;
+  private long transfers;
+  private long transferBytes;
+  private long ringTail;
+  private long transfersDone;
+  private long transferBytesDone;
+  private long ringHeadSignalled;
+  private long transfersSignalled;
+  private long transferBytesSignalled;
+
+  /** Where the open claim starts in the ring; -1 without one. */
+  private long claimStart = -1;
+
+  /** The slot of the last send in the unposted chain; -1 without one. */
+  private int unpostedSend = -1;
+
+  Outbound(SendQueue queue, Credit credit, int depth, PinnedBuffer headers, PinnedBuffer ring) {
+    this.queue = queue;
+    this.credit = credit;
+    this.depth = depth;
+    this.headers = headers;
+    this.ring = ring;
+    ringHeadAt = new long[depth + SPARE_SLOTS];
+    transfersAt = new long[depth + SPARE_SLOTS];
+    transferBytesAt = new long[depth + SPARE_SLOTS];
+  }
+
+  private int slotsTaken() {
+    return queue.outstanding() + (claimStart < 0 ? 0 : 1);
+  }
+
+  /** Returns where a packet of full size can start without running over the ring's end. */
+  private long nextStart() {
+    int toEnd = RING_BYTES - ringOffset(ringHead);
+    return toEnd < PacketHeader.MAX_PACKET ? ringHead + toEnd : ringHead;
+  }
+
+  private static int ringOffset(long position) {
+    return (int) position & (RING_BYTES - 1);
+  }
+
+  boolean canClaim() {
+    return credit.canSend()
+        && queue.outstanding() < depth
+        && nextStart() + PacketHeader.MAX_PACKET - ringTail <= RING_BYTES;
+  }
+
+  void claim(Packet packet) {
+    claimStart = nextStart();
+    packet.set(ring.bytes(), ringOffset(claimStart), PacketHeader.MAX_PACKET);
+  }
+
+  void commit(int length, @Nullable Transfer tail) {
+    long start = claimStart;
+    claimStart = -1;
+    if (length == 0 && tail == null) {
+      return;
+    }
+    credit.spend();
+    int slot = beginSend();
+    if (length > 0) {
+      queue.piece(ring.address() + ringOffset(start), length, ring.localKey());
+      ringHead = start + ((length + 63) & -64);
+    }
+    if (tail == null) {
+      queue.inlineIfShort(PacketHeader.SIZE + length);
+    } else {
+      addPieces(tail);
+    }
+    end(slot);
+  }
+
+  boolean canPost() {
+    return slotsTaken() < depth && transferBytes - transferBytesDone < MAX_TRANSFER_BYTES_IN_FLIGHT;
+  }
+
+  void post(Transfer transfer) {
+    long address = transfer.remoteAddress();
+    int key = transfer.remoteKey();
+    int slot = queue.begin(opcode(transfer.opcode()));
+    switch (transfer.opcode()) {
+      case PUT -> {
+        queue.remote(address, key);
+        queue.inlineIfShort(transfer.length());
+      }
+      case GET -> queue.remote(address, key);
+      case FETCH_ADD -> queue.atomic(address, key, transfer.operand(), 0);
+      case COMPARE_AND_SWAP -> queue.atomic(address, key, transfer.expected(), transfer.operand());
+    }
+    addPieces(transfer);
+    end(slot);
+  }
+
+  private static int opcode(Transfer.Opcode opcode) {
+    return switch (opcode) {
+      case PUT -> Constants.IBV_WR_RDMA_WRITE;
+      case GET -> Constants.IBV_WR_RDMA_READ;
+      case FETCH_ADD -> Constants.IBV_WR_ATOMIC_FETCH_AND_ADD;
+      case COMPARE_AND_SWAP -> Constants.IBV_WR_ATOMIC_CMP_AND_SWP;
+    };
+  }
+
+  private int beginSend() {
+    int slot = queue.begin(Constants.IBV_WR_SEND);
+    int at = slot * PacketHeader.SIZE;
+    PacketHeader.write(headers.bytes(), at, 0);
+    queue.piece(headers.address() + at, PacketHeader.SIZE, headers.localKey());
+    unpostedSend = slot;
+    return slot;
+  }
+
+  private void addPieces(Transfer transfer) {
+    for (int piece = 0; piece < transfer.pieces(); piece++) {
+      queue.piece(transfer.address(piece), transfer.length(piece), transfer.localKey(piece));
+    }
+    transfers++;
+    transferBytes += transfer.length();
+  }
+
+  /**
+   * Signals before the silent tail could hold half of any resource. Whoever is refused room
+   * therefore has a completion to wait for, and the device has work while that is handled.
+   */
+  private void end(int slot) {
+    ringHeadAt[slot] = ringHead;
+    transfersAt[slot] = transfers;
+    transferBytesAt[slot] = transferBytes;
+    if (queue.unsignalled() >= depth / 2
+        || ringHead - ringHeadSignalled >= RING_BYTES / 4
+        || transferBytes - transferBytesSignalled >= MAX_TRANSFER_BYTES_IN_FLIGHT / 4) {
+      signal();
+    }
+  }
+
+  private void signal() {
+    queue.signal();
+    ringHeadSignalled = ringHead;
+    transfersSignalled = transfers;
+    transferBytesSignalled = transferBytes;
+  }
+
+  /** Posts the chain, with all the credit that is owed. */
+  void flush() {
+    if (credit.mustReturn() && unpostedSend < 0 && slotsTaken() <= depth) {
+      int slot = beginSend();
+      queue.inlineIfShort(PacketHeader.SIZE);
+      end(slot);
+    }
+    if (!queue.hasUnposted()) {
+      return;
+    }
+    if (unpostedSend >= 0) {
+      PacketHeader.write(headers.bytes(), unpostedSend * PacketHeader.SIZE, credit.takeOwed());
+      unpostedSend = -1;
+    }
+    if (transfersSignalled != transfers) {
+      signal();
+    }
+    queue.post();
+  }
+
+  /** Frees what a request and all before it held, and returns how many of them were transfers. */
+  int complete(long request) {
+    int slot = queue.slotOf(request);
+    queue.complete(request);
+    int finished = (int) (transfersAt[slot] - transfersDone);
+    ringTail = ringHeadAt[slot];
+    transfersDone = transfersAt[slot];
+    transferBytesDone = transferBytesAt[slot];
+    return finished;
+  }
+
+  /** Returns whether sends may still be under way, with no transfer among them. */
+  boolean hasOnlySendsOutstanding() {
+    return queue.outstanding() > 0 && transfers == transfersDone;
+  }
+
+  /**
+   * Posts a last request whose completion shows that all before it have arrived, and returns its
+   * number. An empty write needs neither a key nor a receive.
+   */
+  long postMarker() {
+    long request = queue.begun();
+    queue.begin(Constants.IBV_WR_RDMA_WRITE);
+    queue.remote(0, 0);
+    queue.signal();
+    queue.post();
+    return request;
+  }
+}

@@ -1,0 +1,26 @@
+package io.penstock.verbs.internal.link;
+
+import java.nio.ByteBuffer;
+
+/**
+ * What starts every send: how many receive credits it returns. A send with nothing after the header
+ * is a credit return and no packet.
+ */
+final class PacketHeader {
+  static final int SIZE = 8;
+
+  /** The size of a receive buffer, and so of the longest send. */
+  static final int SLOT_BYTES = 8 << 10;
+
+  static final int MAX_PACKET = SLOT_BYTES - SIZE;
+
+  private PacketHeader() {}
+
+  static void write(ByteBuffer into, int at, int credits) {
+    into.putLong(at, credits);
+  }
+
+  static long credits(ByteBuffer from, int at) {
+    return from.getLong(at);
+  }
+}

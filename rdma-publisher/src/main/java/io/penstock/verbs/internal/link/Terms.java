@@ -1,0 +1,104 @@
+package io.penstock.verbs.internal.link;
+
+import static java.util.Objects.requireNonNull;
+
+import io.penstock.spi.LinkLimits;
+import io.penstock.verbs.internal.abi.IbvDeviceAttr;
+import io.penstock.verbs.internal.cm.CmId;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one end tells the other before they connect: the listening end over the handshake's socket,
+ * the connecting end as the private data of its request.
+ *
+ * @param tokenHigh half of the random number that ties the request to the handshake
+ * @param address where this end is bound
+ */
+record Terms(
+    long tokenHigh,
+    long tokenLow,
+    InetSocketAddress address,
+    int maxTransfer,
+    int readDepth,
+    LinkLimits.Atomics atomics) {
+  private static final byte VERSION = 1;
+
+  /** A connection request has room for 56 bytes. */
+  private static final int SIZE = 42;
+
+  private static final int MAX_READ_DEPTH = 16;
+  private static final int MAX_TRANSFER = 1 << 20;
+
+  /** Returns the terms of the device and port that an id is bound to. */
+  static Terms of(long tokenHigh, long tokenLow, CmId id) {
+    IbvDeviceAttr limits = requireNonNull(id.device()).limits();
+    return new Terms(
+        tokenHigh,
+        tokenLow,
+        id.localAddress(),
+        (int) Math.min(id.port().maxMessageBytes(), MAX_TRANSFER),
+        Math.min(limits.readDepth(), MAX_READ_DEPTH),
+        limits.atomics());
+  }
+
+  /** Compares in constant time. */
+  boolean hasTokenOf(Terms other) {
+    return ((tokenHigh ^ other.tokenHigh) | (tokenLow ^ other.tokenLow)) == 0;
+  }
+
+  byte[] encode() {
+    byte[] ip = address.getAddress().getAddress();
+    return ByteBuffer.allocate(SIZE)
+        .order(ByteOrder.LITTLE_ENDIAN)
+        .put(VERSION)
+        .put((byte) readDepth)
+        .put((byte) atomics.ordinal())
+        .put((byte) ip.length)
+        .putInt(maxTransfer)
+        .putLong(tokenHigh)
+        .putLong(tokenLow)
+        .putShort((short) address.getPort())
+        .put(ip)
+        .array();
+  }
+
+  /** Returns null if the bytes are not terms of this version. */
+  static @Nullable Terms decode(ByteBuffer from) {
+    if (from.remaining() < SIZE || from.get() != VERSION) {
+      return null;
+    }
+    int readDepth = from.get();
+    int atomics = from.get();
+    int ipLength = from.get();
+    int maxTransfer = from.getInt();
+    if (readDepth < 1
+        || atomics < 0
+        || atomics >= LinkLimits.Atomics.values().length
+        || (ipLength != 4 && ipLength != 16)
+        || maxTransfer < PacketHeader.SLOT_BYTES) {
+      return null;
+    }
+    long tokenHigh = from.getLong();
+    long tokenLow = from.getLong();
+    int port = Short.toUnsignedInt(from.getShort());
+    byte[] ip = new byte[ipLength];
+    from.get(ip);
+    try {
+      InetSocketAddress address = new InetSocketAddress(InetAddress.getByAddress(ip), port);
+      return new Terms(
+          tokenHigh,
+          tokenLow,
+          address,
+          maxTransfer,
+          readDepth,
+          LinkLimits.Atomics.values()[atomics]);
+    } catch (UnknownHostException e) {
+      throw new AssertionError("an address of 4 or 16 bytes is always valid", e);
+    }
+  }
+}

@@ -1,0 +1,303 @@
+package io.penstock.verbs.internal.link;
+
+import io.penstock.PenstockException;
+import io.penstock.PenstockException.Reason;
+import io.penstock.Status;
+import io.penstock.internal.sys.Natives;
+import io.penstock.spi.Link;
+import io.penstock.spi.LinkEvents;
+import io.penstock.spi.LinkLimits;
+import io.penstock.spi.Packet;
+import io.penstock.spi.Registrar;
+import io.penstock.spi.SetupChannel;
+import io.penstock.spi.Socket;
+import io.penstock.spi.Transfer;
+import io.penstock.verbs.internal.abi.Constants;
+import io.penstock.verbs.internal.abi.IbvDeviceAttr;
+import io.penstock.verbs.internal.abi.IbvWc;
+import io.penstock.verbs.internal.abi.RdmaCmEvent;
+import io.penstock.verbs.internal.cm.CmId;
+import io.penstock.verbs.internal.device.PinnedBuffer;
+import io.penstock.verbs.internal.device.ProtectionDomain;
+import io.penstock.verbs.internal.device.QueuePair;
+import io.penstock.verbs.internal.device.ReceiveQueue;
+import io.penstock.verbs.internal.device.Teardown;
+import java.nio.ByteBuffer;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A link over one reliable connected queue pair. */
+final class VerbsLink implements Link {
+  private static final Logger LOG = LoggerFactory.getLogger(VerbsLink.class);
+  private static final int MAX_PIECES = 8;
+  private static final int MIN_GATHERED_PACKET = 2 << 10;
+  private static final long LINGER_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+
+  private final CmId id;
+  private final ProtectionDomain domain;
+  private final Socket socket;
+  private final Teardown teardown;
+  private final QueuePair queuePair;
+  private final Credit credit = new Credit();
+  private final Outbound outbound;
+  private final LinkLimits limits;
+  private @Nullable LinkEvents events;
+
+  /** Why the link is over. It is reported once the completion queue has run empty. */
+  private @Nullable PenstockException ending;
+
+  private boolean claimRefused;
+  private boolean postRefused;
+
+  VerbsLink(
+      CmId id,
+      ProtectionDomain domain,
+      int wantedDepth,
+      Terms ours,
+      Terms theirs,
+      SetupChannel channel,
+      Teardown teardown) {
+    this.id = id;
+    this.domain = domain;
+    this.socket = channel.socket();
+    this.teardown = teardown;
+    IbvDeviceAttr device = domain.device().limits();
+    int mostSlots = Math.min(device.maxRequests(), device.maxCompletions() - Credit.RECEIVES);
+    int slots = Math.min(wantedDepth + Outbound.SPARE_SLOTS, mostSlots);
+    int pieces = Math.min(device.maxPieces(), MAX_PIECES);
+    PinnedBuffer ring = PinnedBuffer.allocate(domain, Outbound.RING_BYTES, false, teardown);
+    PinnedBuffer headers =
+        PinnedBuffer.allocate(domain, slots * PacketHeader.SIZE, false, teardown);
+    QueuePair.Shape shape =
+        new QueuePair.Shape(
+            Constants.IBV_QPT_RC, slots, pieces, Credit.RECEIVES, PacketHeader.SLOT_BYTES);
+    queuePair = new QueuePair(id.handle(), domain, shape, channel.loop(), this::wake, teardown);
+    outbound = new Outbound(queuePair.sends(), credit, slots - Outbound.SPARE_SLOTS, headers, ring);
+    int gather = Math.min(pieces - Outbound.OWN_PIECES, device.maxReadPieces());
+    limits =
+        new LinkLimits(
+            PacketHeader.MAX_PACKET,
+            Math.max(0, queuePair.sends().inlineBytes() - PacketHeader.SIZE),
+            Math.min(ours.maxTransfer(), theirs.maxTransfer()),
+            Math.max(1, gather),
+            gather > 0 ? MIN_GATHERED_PACKET : Integer.MAX_VALUE,
+            null,
+            true,
+            ours.atomics() == LinkLimits.Atomics.NONE ? ours.atomics() : theirs.atomics());
+  }
+
+  @Override
+  public LinkLimits limits() {
+    return limits;
+  }
+
+  @Override
+  public Registrar registrar() {
+    return domain;
+  }
+
+  @Override
+  public long nativeCalls() {
+    return queuePair.nativeCalls();
+  }
+
+  @Override
+  public void start(LinkEvents events) {
+    this.events = events;
+    teardown.add(socket::close);
+    ByteBuffer probe = Natives.scratch(1);
+    socket.watch(false, () -> onSocketReady(probe));
+  }
+
+  @Override
+  public boolean claim(int minLength, Packet packet) {
+    claimRefused = !outbound.canClaim();
+    if (claimRefused) {
+      return false;
+    }
+    outbound.claim(packet);
+    return true;
+  }
+
+  @Override
+  public void commit(int length) {
+    outbound.commit(length, null);
+  }
+
+  @Override
+  public Status commit(int length, Transfer tail) {
+    outbound.commit(length, tail);
+    return Status.IN_PROGRESS;
+  }
+
+  @Override
+  public boolean canPost() {
+    postRefused = !outbound.canPost();
+    return !postRefused;
+  }
+
+  @Override
+  public Status post(Transfer transfer) {
+    if (!canPost()) {
+      return Status.NO_RESOURCE;
+    }
+    outbound.post(transfer);
+    return Status.IN_PROGRESS;
+  }
+
+  @Override
+  public void flush() {
+    if (ending != null) {
+      return;
+    }
+    try {
+      if (credit.mustRepost()) {
+        queuePair.receives().post();
+        credit.onReposted();
+      }
+      outbound.flush();
+    } catch (PenstockException e) {
+      // Some devices refuse posts on a broken queue pair; packets that arrived still count.
+      end(e);
+    }
+  }
+
+  @Override
+  public int poll() {
+    LinkEvents listener = events;
+    if (listener == null) {
+      return 0;
+    }
+    int count = queuePair.completions().poll();
+    IbvWc batch = queuePair.completions().batch();
+    for (int index = 0; index < count; index++) {
+      if (!batch.succeeded(index)) {
+        onFailed(batch, index);
+      } else if (ReceiveQueue.isReceive(batch.id(index))) {
+        onReceived(batch.id(index), batch.length(index), listener);
+      } else {
+        int transfers = outbound.complete(batch.id(index));
+        if (transfers > 0) {
+          listener.onCompleted(transfers);
+        }
+      }
+    }
+    if (count == 0 && ending != null) {
+      events = null;
+      listener.onClosed(ending);
+      return 1;
+    }
+    return count;
+  }
+
+  private void onReceived(long completionId, int length, LinkEvents listener) {
+    if (length < PacketHeader.SIZE) {
+      throw new PenstockException(
+          Reason.PROTOCOL_ERROR, "the peer sent " + length + " bytes, which is less than a header");
+    }
+    ReceiveQueue receives = queuePair.receives();
+    int at = receives.offset(completionId);
+    credit.grant(PacketHeader.credits(receives.bytes(), at));
+    boolean isPacket = length > PacketHeader.SIZE;
+    if (isPacket) {
+      listener.onPacket(receives.bytes(), at + PacketHeader.SIZE, length - PacketHeader.SIZE);
+    }
+    receives.release();
+    credit.onRead(isPacket);
+  }
+
+  /** A status of its own says more than the flushes and the disconnect that follow from it. */
+  private void onFailed(IbvWc batch, int index) {
+    if (ending == null || !batch.wasFlushed(index)) {
+      ending = queuePair.failure(index);
+    }
+  }
+
+  @Override
+  public boolean arm() {
+    flush();
+    boolean hasRoomAgain =
+        (claimRefused && outbound.canClaim()) || (postRefused && outbound.canPost());
+    if (hasRoomAgain) {
+      claimRefused &= !outbound.canClaim();
+      postRefused &= !outbound.canPost();
+      return false;
+    }
+    return ending == null && queuePair.completions().arm();
+  }
+
+  void onCmEvent(RdmaCmEvent event) {
+    end(
+        event.type() == RdmaCmEvent.Type.RDMA_CM_EVENT_DISCONNECTED
+            ? new PenstockException(Reason.PEER_LOST, "the peer closed the connection: " + event)
+            : new PenstockException(Reason.TRANSPORT_ERROR, "the connection ended with " + event));
+  }
+
+  /** Nothing is written to the socket after the handshake; it is there to report the peer's end. */
+  private void onSocketReady(ByteBuffer probe) {
+    try {
+      int count = socket.read(probe.clear());
+      if (count < 0) {
+        end(new PenstockException(Reason.PEER_LOST, "the peer closed the connection, or died"));
+      } else if (count > 0) {
+        end(new PenstockException(Reason.PROTOCOL_ERROR, "the peer wrote after the handshake"));
+      }
+    } catch (PenstockException e) {
+      end(e);
+    }
+  }
+
+  private void end(PenstockException cause) {
+    if (ending == null) {
+      ending = cause;
+    }
+    wake();
+  }
+
+  private void wake() {
+    if (events != null) {
+      if (ending == null) {
+        ending = queuePair.asyncFailure();
+      }
+      events.wake();
+    }
+  }
+
+  @Override
+  public void close(Runnable unreachable) {
+    events = null;
+    try {
+      if (ending == null && outbound.hasOnlySendsOutstanding()) {
+        linger();
+      }
+    } catch (PenstockException e) {
+      LOG.debug("the last packets on {} may not have arrived", domain.device().name(), e);
+    } finally {
+      id.disconnect();
+      teardown.run();
+      unreachable.run();
+    }
+  }
+
+  /**
+   * Lets the last packets arrive, which closing a socket does by itself and destroying a queue pair
+   * does not. The peer's device answers without its process, so this takes one round trip. It
+   * cannot be left to the loop, which may be about to stop.
+   */
+  private void linger() {
+    long marker = outbound.postMarker();
+    IbvWc batch = queuePair.completions().batch();
+    long deadline = System.nanoTime() + LINGER_NANOS;
+    while (System.nanoTime() - deadline < 0) {
+      int count = queuePair.completions().poll();
+      for (int index = 0; index < count; index++) {
+        if (batch.id(index) == marker || !batch.succeeded(index)) {
+          return;
+        }
+      }
+      Thread.onSpinWait();
+    }
+  }
+}

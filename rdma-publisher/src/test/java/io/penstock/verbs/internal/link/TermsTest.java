@@ -1,0 +1,49 @@
+package io.penstock.verbs.internal.link;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.penstock.spi.LinkLimits;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class TermsTest {
+  private static Terms terms(String host, long token) {
+    return new Terms(
+        -1, token, new InetSocketAddress(host, 65535), 1 << 20, 16, LinkLimits.Atomics.DEVICE);
+  }
+
+  private static Terms decode(byte[] bytes) {
+    return Terms.decode(ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"192.0.2.1", "2001:db8::1"})
+  void surviveThePaddingOfAConnectionRequest(String host) {
+    Terms terms = terms(host, 7);
+    assertThat(decode(Arrays.copyOf(terms.encode(), 56))).isEqualTo(terms);
+  }
+
+  @Test
+  void differInOneBitOfTheToken() {
+    assertThat(terms("192.0.2.1", 6).hasTokenOf(terms("192.0.2.2", 6))).isTrue();
+    assertThat(terms("192.0.2.1", 6).hasTokenOf(terms("192.0.2.1", 7))).isFalse();
+  }
+
+  @Test
+  void thatAreCutShortOrOutOfRangeAreRefused() {
+    byte[] good = terms("192.0.2.1", 7).encode();
+    for (int length = 0; length < good.length; length++) {
+      assertThat(decode(Arrays.copyOf(good, length))).isNull();
+    }
+    for (int at : new int[] {0, 1, 2, 3, 7}) {
+      byte[] bad = good.clone();
+      bad[at] = -1;
+      assertThat(decode(bad)).as("with byte %d changed", at).isNull();
+    }
+  }
+}
