@@ -22,6 +22,7 @@ import picocli.CommandLine.ScopeType;
       ReceiveCommand.class,
       InfoCommand.class,
       PerfCommand.class,
+      MulticastCommand.class,
       DemoPeerCommand.class
     })
 public final class Main {

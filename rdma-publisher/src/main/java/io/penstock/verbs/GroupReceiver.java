@@ -1,0 +1,51 @@
+package io.penstock.verbs;
+
+import static java.util.Objects.requireNonNull;
+
+import io.penstock.Node;
+import io.penstock.internal.datagram.DatagramStation;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** Implements {@link MulticastReceiver}. */
+final class GroupReceiver implements MulticastReceiver {
+  private final DatagramStation station;
+
+  private GroupReceiver(DatagramStation station) {
+    this.station = station;
+  }
+
+  static Mono<MulticastReceiver> join(Node node, String group, String address) {
+    requireNonNull(group, "group");
+    requireNonNull(address, "address");
+    return Homes.open(node, home -> DatagramStation.join(home, group, address, true))
+        .map(GroupReceiver::new);
+  }
+
+  static Flux<Datagram> receive(Node node, String group, String address, int id) {
+    return Flux.usingWhen(
+        join(node, group, address),
+        member -> member.receive(id),
+        member -> Mono.fromRunnable(member::close));
+  }
+
+  @Override
+  public Flux<Datagram> receive(int id) {
+    return Views.receive(station, id);
+  }
+
+  @Override
+  public Flux<Long> losses() {
+    return station.losses();
+  }
+
+  @Override
+  public Mono<DatagramStats> stats() {
+    return Views.stats(station);
+  }
+
+  @Override
+  public void close() {
+    station.close();
+  }
+}

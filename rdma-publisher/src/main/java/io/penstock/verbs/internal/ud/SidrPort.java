@@ -1,0 +1,175 @@
+package io.penstock.verbs.internal.ud;
+
+import io.penstock.PenstockException;
+import io.penstock.PenstockException.Reason;
+import io.penstock.internal.datagram.Ports;
+import io.penstock.internal.sys.Errno;
+import io.penstock.spi.EventLoop;
+import io.penstock.verbs.internal.abi.Constants;
+import io.penstock.verbs.internal.abi.RdmaCmEvent;
+import io.penstock.verbs.internal.abi.RdmaConnParam;
+import io.penstock.verbs.internal.cm.CmChannel;
+import io.penstock.verbs.internal.cm.CmId;
+import io.penstock.verbs.internal.cm.DeviceChoice;
+import io.penstock.verbs.internal.device.Device;
+import io.penstock.verbs.internal.device.Teardown;
+import java.net.InetSocketAddress;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Requests and replies through the connection manager's service ID resolution (SIDR), which needs
+ * no queue pair. Each request has an id of its own at both ends, for just as long as it lasts.
+ */
+class SidrPort implements Ports.Port {
+  private static final int MAX_REQUEST = 180;
+  private static final int BACKLOG = 1024;
+  private static final int ETIMEDOUT = 110;
+
+  /** The status of a reply from a host on which nothing listens at the port. */
+  private static final int SIDR_UNSUPPORTED = 1;
+
+  final CmId id;
+  final Ports.Events events;
+  private final CmChannel channel;
+  private final InetSocketAddress address;
+  private final Teardown teardown;
+
+  SidrPort(
+      EventLoop loop,
+      InetSocketAddress wanted,
+      DeviceChoice choice,
+      Ports.Events events,
+      Teardown teardown) {
+    this.events = events;
+    this.teardown = teardown;
+    channel = new CmChannel(loop, events::onFailed);
+    teardown.add(channel::close);
+    id = channel.open(Constants.RDMA_PS_UDP);
+    int errno = id.tryBind(wanted);
+    Device device = errno == 0 ? id.device() : null;
+    if (device == null) {
+      throw cannotBind(
+          wanted,
+          (errno == 0 ? "it names no single RDMA device" : Errno.describe("rdma_bind_addr", errno))
+              + "; give an address of an RDMA port's network interface, with a free port or 0");
+    }
+    if (!choice.allows(device)) {
+      throw cannotBind(
+          wanted, "it belongs to " + device.name() + ", which rdmaDevice(..) rules out");
+    }
+    if (!id.port().isActive()) {
+      throw cannotBind(wanted, device.portStates() + "; bring the port up");
+    }
+    address = id.localAddress();
+    id.onEvent(this::onUnexpected);
+  }
+
+  private static PenstockException cannotBind(InetSocketAddress address, String cause) {
+    return new PenstockException(
+        Reason.BIND_FAILED, "cannot bind " + format(address) + ": " + cause);
+  }
+
+  private static String format(InetSocketAddress address) {
+    String host = address.getAddress().getHostAddress();
+    return (host.contains(":") ? "[" + host + "]" : host) + ":" + address.getPort();
+  }
+
+  final void onUnexpected(RdmaCmEvent event) {
+    events.onFailed(
+        new PenstockException(
+            Reason.TRANSPORT_ERROR, "the port " + format(address) + " met " + event));
+  }
+
+  /** Answers requests, with replies that name a queue pair. */
+  final void listen(int queuePair) {
+    id.listen(BACKLOG, (request, event) -> answer(request, event, queuePair));
+  }
+
+  private void answer(CmId request, RdmaCmEvent event, int queuePair) {
+    byte[] reply = events.onRequest(event.privateData());
+    if (reply == null) {
+      request.reject();
+      return;
+    }
+    try {
+      request.accept(RdmaConnParam.sidr(reply, queuePair));
+    } catch (PenstockException e) {
+      // The asker repeats its request, and its own time-out tells it if no reply gets through.
+      LoggerFactory.getLogger(SidrPort.class).debug("{} could not reply", address, e);
+    } finally {
+      request.close();
+    }
+  }
+
+  @Override
+  public final InetSocketAddress address() {
+    return address;
+  }
+
+  @Override
+  public int maxFrame() {
+    return MAX_REQUEST;
+  }
+
+  @Override
+  public final EventLoop.Handle ask(InetSocketAddress peer, byte[] request, Ports.Asker asker) {
+    CmId asking = channel.open(Constants.RDMA_PS_UDP);
+    try {
+      int errno = asking.tryBind(new InetSocketAddress(address.getAddress(), 0));
+      if (errno != 0) {
+        throw Errno.failure(Reason.CONNECT_FAILED, "rdma_bind_addr", errno);
+      }
+      asking.resolve(peer, event -> onProgress(asking, event, peer, request, asker));
+    } catch (RuntimeException e) {
+      asking.close();
+      throw e;
+    }
+    return asking::close;
+  }
+
+  private void onProgress(
+      CmId asking, RdmaCmEvent event, InetSocketAddress peer, byte[] request, Ports.Asker asker) {
+    if (event.type() == RdmaCmEvent.Type.RDMA_CM_EVENT_ROUTE_RESOLVED) {
+      try {
+        asking.connect(RdmaConnParam.sidr(request, 0));
+      } catch (PenstockException e) {
+        asking.close();
+        asker.onFailed(e);
+      }
+      return;
+    }
+    asking.close();
+    if (event.type() == RdmaCmEvent.Type.RDMA_CM_EVENT_ESTABLISHED) {
+      asker.onReply(event.privateData(), () -> path(event));
+    } else {
+      asker.onFailed(explain(event, format(peer)));
+    }
+  }
+
+  /** Rejection and silence are the same event, told apart by the status. */
+  private static PenstockException explain(RdmaCmEvent event, String peer) {
+    if (event.status() == -ETIMEDOUT) {
+      return new PenstockException(Reason.TIMED_OUT, peer + " did not answer: " + event);
+    }
+    if (event.type() != RdmaCmEvent.Type.RDMA_CM_EVENT_UNREACHABLE || event.status() <= 0) {
+      return new PenstockException(Reason.CONNECT_FAILED, "cannot reach " + peer + ": " + event);
+    }
+    return new PenstockException(
+        Reason.REJECTED,
+        peer
+            + " rejected the request: "
+            + (event.status() == SIDR_UNSUPPORTED
+                ? "nothing is bound there"
+                : "it has another secret or version, is another kind of port, or is overloaded"));
+  }
+
+  /** Returns the way to the queue pair that an event names. */
+  Ports.Path path(RdmaCmEvent event) {
+    throw new UnsupportedOperationException("this port has no queue pair");
+  }
+
+  @Override
+  public final void close() {
+    teardown.run();
+  }
+}

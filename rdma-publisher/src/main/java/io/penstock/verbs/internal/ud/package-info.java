@@ -1,0 +1,5 @@
+/** Ports for messages without a connection: unreliable datagram queue pairs, groups and SIDR. */
+@NullMarked
+package io.penstock.verbs.internal.ud;
+
+import org.jspecify.annotations.NullMarked;
