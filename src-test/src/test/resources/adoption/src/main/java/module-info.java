@@ -1,0 +1,5 @@
+module example {
+  requires io.penstock;
+  requires org.reactivestreams;
+  requires reactor.core;
+}
