@@ -1,0 +1,107 @@
+package io.penstock.samples.webflux.engine;
+
+import io.penstock.Node;
+import io.penstock.samples.webflux.common.PenstockProperties;
+import io.penstock.samples.webflux.protocol.BlobProtocol.Entry;
+import io.penstock.samples.webflux.protocol.BlobProtocol.Extent;
+import io.penstock.samples.webflux.protocol.Refusal;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Stream;
+import org.springframework.stereotype.Component;
+
+/** The names of blobs, and the uploads under way. Any progress thread may call it. */
+@Component
+final class BlobStore {
+  private final PenstockProperties.Blobs limits;
+  private final Budget budget;
+  private final NavigableMap<String, Blob> blobs = new ConcurrentSkipListMap<>();
+  private final Map<Long, Upload> uploads = new HashMap<>();
+
+  /** An id becomes an ETag, which a restarted engine must not give to other bytes. */
+  private long nextId = ThreadLocalRandom.current().nextLong();
+
+  BlobStore(PenstockProperties properties, Budget budget) {
+    this.limits = properties.blobs();
+    this.budget = budget;
+  }
+
+  int count() {
+    return blobs.size();
+  }
+
+  /** Walks the live map, so a slow reader costs no copy. */
+  Stream<Entry> list(String prefix) {
+    return blobs.tailMap(prefix).entrySet().stream()
+        .takeWhile(named -> named.getKey().startsWith(prefix))
+        .map(named -> new Entry(named.getKey(), named.getValue().layout().size()));
+  }
+
+  /** Returns a blob that the caller must release. */
+  synchronized Blob open(String name) {
+    return blob(name).retain();
+  }
+
+  synchronized Entry delete(String name) {
+    Blob blob = blob(name);
+    blobs.remove(name);
+    blob.release();
+    return new Entry(name, blob.layout().size());
+  }
+
+  /** Returns an upload that the caller must {@link #end}, committed or not. */
+  synchronized Upload begin(Node node, Entry announced) {
+    checkRoomFor(announced.name());
+    Upload upload = new Upload(nextId++, announced, limits.maxSize().toBytes(), node, budget);
+    uploads.put(upload.id(), upload);
+    return upload;
+  }
+
+  synchronized Extent grow(long id) {
+    return upload(id).grow();
+  }
+
+  /** Gives an upload its name, and returns whether the name is new. */
+  synchronized boolean commit(long id, long size) {
+    Upload upload = upload(id);
+    checkRoomFor(upload.name());
+    Blob replaced = blobs.put(upload.name(), upload.finish(size));
+    end(upload);
+    if (replaced != null) {
+      replaced.release();
+    }
+    return replaced == null;
+  }
+
+  synchronized void end(Upload upload) {
+    uploads.remove(upload.id());
+    upload.close();
+  }
+
+  private void checkRoomFor(String name) {
+    if (blobs.size() >= limits.maxCount() && !blobs.containsKey(name)) {
+      throw Refusal.STORE_FULL.because(
+          "the store is full: it holds %d blobs. Delete some, or raise penstock.blobs.max-count"
+              .formatted(blobs.size()));
+    }
+  }
+
+  private Blob blob(String name) {
+    Blob blob = blobs.get(name);
+    if (blob == null) {
+      throw Refusal.NOT_FOUND.because("there is no blob named '" + name + "'");
+    }
+    return blob;
+  }
+
+  private Upload upload(long id) {
+    Upload upload = uploads.get(id);
+    if (upload == null) {
+      throw Refusal.NOT_FOUND.because("upload " + id + " has ended");
+    }
+    return upload;
+  }
+}

@@ -1,0 +1,35 @@
+package io.penstock.samples.webflux.gateway;
+
+import java.util.List;
+import java.util.Optional;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpRange;
+
+/** The bytes from {@code start} up to, but without, {@code end}. */
+record ByteRange(long start, long end) {
+  /**
+   * Returns the part of a blob that a request asks for, which has no length if it lies beyond the
+   * end. As HTTP allows, several ranges, a malformed one or a stale {@code If-Range} ask for all.
+   */
+  static Optional<ByteRange> requested(HttpHeaders request, long size, String etag) {
+    String ifRange = request.getFirst(HttpHeaders.IF_RANGE);
+    if (ifRange != null && !ifRange.equals(etag)) {
+      return Optional.empty();
+    }
+    List<HttpRange> ranges;
+    try {
+      ranges = request.getRange();
+    } catch (IllegalArgumentException malformed) {
+      return Optional.empty();
+    }
+    if (ranges.size() != 1) {
+      return Optional.empty();
+    }
+    HttpRange range = ranges.get(0);
+    return Optional.of(new ByteRange(range.getRangeStart(size), range.getRangeEnd(size) + 1));
+  }
+
+  long length() {
+    return Math.max(0, end - start);
+  }
+}

@@ -1,0 +1,78 @@
+package io.penstock.samples.webflux.gateway;
+
+import io.penstock.Endpoint;
+import io.penstock.samples.webflux.common.Shutdown;
+import java.util.HashMap;
+import java.util.Map;
+import org.springframework.http.HttpMethod;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.MediaType;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.PutMapping;
+import org.springframework.web.bind.annotation.RequestParam;
+import org.springframework.web.bind.annotation.ResponseStatus;
+import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.server.ResponseStatusException;
+import org.springframework.web.server.ServerWebInputException;
+import reactor.core.publisher.Flux;
+
+/** The page's plots and its slider. */
+@RestController
+final class FlowController {
+  private static final int MAX_FLOWS = 16;
+  private static final int MAX_SPEED = 2000;
+
+  private final EngineConnection connection;
+  private final Shutdown shutdown;
+  private final Map<String, Flow> flows = new HashMap<>();
+
+  FlowController(EngineConnection connection, Shutdown shutdown) {
+    this.connection = connection;
+    this.shutdown = shutdown;
+  }
+
+  @GetMapping(path = "/flows", produces = MediaType.TEXT_EVENT_STREAM_VALUE)
+  Flux<Flow.Sample> watch(@RequestParam(defaultValue = "1500") int speed, HttpMethod method) {
+    checkSpeed(speed);
+    if (HttpMethod.HEAD.equals(method)) {
+      return connection.endpoint().thenMany(Flux.empty());
+    }
+    return Flux.using(
+            () -> open(speed),
+            flow -> Flux.usingWhen(connection.newEndpoint(), flow::run, Endpoint::closeGracefully),
+            this::close)
+        .transform(shutdown::ends);
+  }
+
+  @PutMapping("/flows/{id}")
+  @ResponseStatus(HttpStatus.NO_CONTENT)
+  synchronized void setSpeed(@PathVariable String id, @RequestParam int speed) {
+    checkSpeed(speed);
+    Flow flow = flows.get(id);
+    if (flow == null) {
+      throw new ResponseStatusException(HttpStatus.NOT_FOUND, "that flow has ended");
+    }
+    flow.setSpeed(speed);
+  }
+
+  private synchronized Flow open(int speed) {
+    if (flows.size() == MAX_FLOWS) {
+      throw new ResponseStatusException(
+          HttpStatus.TOO_MANY_REQUESTS, MAX_FLOWS + " pages are open already; close one");
+    }
+    Flow flow = new Flow(speed);
+    flows.put(flow.id(), flow);
+    return flow;
+  }
+
+  private synchronized void close(Flow flow) {
+    flows.remove(flow.id());
+  }
+
+  private static void checkSpeed(int speed) {
+    if (speed < 0 || speed > MAX_SPEED) {
+      throw new ServerWebInputException("speed must be from 0 to " + MAX_SPEED + ", not " + speed);
+    }
+  }
+}

@@ -1,0 +1,23 @@
+package io.penstock.samples.webflux.protocol;
+
+/**
+ * What the engine holds now.
+ *
+ * @param streams the open streams of the asking gateway, without this request
+ * @param ticks the ticks that all sources have produced so far
+ */
+public record EngineStatus(
+    String transport,
+    int endpoints,
+    int streams,
+    int regions,
+    int tickSources,
+    long ticks,
+    int blobs,
+    long usedBytes,
+    long capacityBytes) {
+
+  /** Asks for the status; the message is not read. */
+  public static final Route.Request<String, EngineStatus> GET =
+      new Route.Request<>("status", String.class, EngineStatus.class);
+}
