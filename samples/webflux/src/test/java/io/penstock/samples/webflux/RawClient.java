@@ -53,13 +53,13 @@ final class RawClient implements AutoCloseable {
     return in.readNBytes(count);
   }
 
-  /** Reads a server-sent event. The gateway sends each as one HTTP chunk. */
+  /** Reads a server-sent event. The gateway sends its JSON as one HTTP chunk. */
   JsonNode readEvent() throws IOException {
     String line = readLine();
-    while (!line.startsWith("data:")) {
+    while (!line.contains("{")) {
       line = readLine();
     }
-    return Http.JSON.readTree(line.substring("data:".length()));
+    return Http.JSON.readTree(line.substring(line.indexOf('{')));
   }
 
   private String readLine() throws IOException {

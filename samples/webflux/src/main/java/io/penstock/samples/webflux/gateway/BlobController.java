@@ -53,7 +53,7 @@ final class BlobController {
   }
 
   @PutMapping("/blobs/{name}")
-  Mono<ResponseEntity<Void>> put(ServerHttpRequest request) {
+  Mono<ResponseEntity<Void>> put(ServerHttpRequest request, ServerHttpResponse response) {
     if (request.getHeaders().containsHeader(HttpHeaders.CONTENT_RANGE)) {
       throw new ServerWebInputException("a blob is put whole; leave out Content-Range");
     }
@@ -62,7 +62,8 @@ final class BlobController {
         request
             .getBody()
             .map(BlobController::copyAndRelease)
-            .timeout(stallTimeout, Mono.error(this::stalled));
+            .timeout(stallTimeout, Mono.error(this::stalled))
+.concatWith(Mono.fromRunnable(() -> checkWhole(response)));
     return blobs
         .write(announced, body)
         .map(created -> created ? HttpStatus.CREATED : HttpStatus.NO_CONTENT)
@@ -117,6 +118,13 @@ final class BlobController {
       return bytes;
     } finally {
       DataBufferUtils.release(buffer);
+    }
+  }
+
+  /** Reactor Netty answers a malformed chunk itself, and then ends the body as if it were whole. */
+  private static void checkWhole(ServerHttpResponse response) {
+    if (ClientSocket.isAnswered(response)) {
+      throw new ServerWebInputException("the body is malformed");
     }
   }
 

@@ -39,6 +39,11 @@ final class ClientSocket {
     netty(response).withConnection(client -> client.channel().close());
   }
 
+  /** Returns whether a status has gone out, be it ours or Reactor Netty's own. */
+  static boolean isAnswered(ServerHttpResponse response) {
+    return response.isCommitted() || netty(response).hasSentHeaders();
+  }
+
   private static HttpServerResponse netty(ServerHttpResponse response) {
     return ServerHttpResponseDecorator.getNativeResponse(response);
   }

@@ -52,7 +52,7 @@ final class ErrorResponses implements WebExceptionHandler {
 
   private static Mono<Void> respond(
       ServerHttpResponse response, HttpStatusCode status, HttpHeaders extra, String text) {
-    if (response.isCommitted()) {
+    if (ClientSocket.isAnswered(response)) {
       ClientSocket.drop(response);
       return Mono.empty();
     }
