@@ -15,6 +15,9 @@ import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.util.SplittableRandom;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -109,10 +112,16 @@ record Http(String url) {
   private Reply send(String method, String path, BodyPublisher body, String... headers)
       throws IOException, InterruptedException {
     HttpRequest.Builder request =
-        HttpRequest.newBuilder(URI.create(url + path)).method(method, body).timeout(Wait.DEADLINE);
+        HttpRequest.newBuilder(URI.create(url + path)).method(method, body);
     if (headers.length > 0) {
       request.headers(headers);
     }
-    return new Reply(CLIENT.send(request.build(), BodyHandlers.ofByteArray()));
+    try {
+      // A request's own time-out would not cover the body.
+      var response = CLIENT.sendAsync(request.build(), BodyHandlers.ofByteArray());
+      return new Reply(response.get(Wait.DEADLINE.toSeconds(), TimeUnit.SECONDS));
+    } catch (ExecutionException | TimeoutException e) {
+      throw new IOException(method + " " + path + " failed", e);
+    }
   }
 }

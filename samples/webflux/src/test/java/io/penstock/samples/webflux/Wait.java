@@ -6,7 +6,7 @@ import org.awaitility.core.ConditionFactory;
 
 /** Waiting for a condition, with a deadline that a busy machine meets too. */
 final class Wait {
-  static final Duration DEADLINE = Duration.ofSeconds(Long.getLong("wait.seconds", 90));
+  static final Duration DEADLINE = Duration.ofSeconds(90);
 
   private Wait() {}
 

@@ -3,8 +3,7 @@ package io.penstock.samples.webflux.gateway;
 import io.penstock.Endpoint;
 import io.penstock.samples.webflux.protocol.BlobProtocol;
 import io.penstock.samples.webflux.protocol.BlobProtocol.Entry;
-import io.penstock.samples.webflux.protocol.BlobProtocol.Layout;
-import java.util.function.BiFunction;
+import java.util.function.Function;
 import org.springframework.stereotype.Component;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -41,16 +40,12 @@ final class BlobClient {
   }
 
   /** Runs work on a blob, which stays as it is until the work ends. */
-  Mono<Void> read(String name, BiFunction<Layout, BlobReader, Mono<Void>> work) {
+  Mono<Void> read(String name, Function<BlobReader, Mono<Void>> work) {
     return endpoint.flatMap(
         engine ->
             BlobProtocol.OPEN
                 .call(engine, name)
-                .concatMap(
-                    layout ->
-                        Mono.using(
-                            () -> new BlobReader(engine, layout),
-                            reader -> work.apply(layout, reader).thenReturn(layout)))
+                .concatMap(layout -> work.apply(new BlobReader(engine, layout)).thenReturn(layout))
                 .next()
                 .then());
   }

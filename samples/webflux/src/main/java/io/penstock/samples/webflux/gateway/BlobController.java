@@ -63,7 +63,7 @@ final class BlobController {
             .getBody()
             .map(BlobController::copyAndRelease)
             .timeout(stallTimeout, Mono.error(this::stalled))
-.concatWith(Mono.fromRunnable(() -> checkWhole(response)));
+            .concatWith(Mono.fromRunnable(() -> checkWhole(response)));
     return blobs
         .write(announced, body)
         .map(created -> created ? HttpStatus.CREATED : HttpStatus.NO_CONTENT)
@@ -72,11 +72,11 @@ final class BlobController {
 
   @GetMapping("/blobs/{name}")
   Mono<Void> get(ServerWebExchange exchange) {
-    return blobs.read(
-        BlobName.of(exchange.getRequest()), (layout, reader) -> send(exchange, layout, reader));
+    return blobs.read(BlobName.of(exchange.getRequest()), reader -> send(exchange, reader));
   }
 
-  private Mono<Void> send(ServerWebExchange exchange, Layout blob, BlobReader reader) {
+  private Mono<Void> send(ServerWebExchange exchange, BlobReader reader) {
+    Layout blob = reader.layout();
     ServerHttpRequest request = exchange.getRequest();
     ServerHttpResponse response = exchange.getResponse();
     String etag = '"' + Long.toHexString(blob.version()) + '"';
@@ -105,9 +105,7 @@ final class BlobController {
       return Mono.empty();
     }
     ClientSocket.dropIfStalled(response, stallTimeout);
-    // Each chunk is fetched once the last is in the socket. `writeWith` would fetch 128 ahead.
-    return response.writeAndFlushWith(
-        reader.gets(range).map(get -> get.map(response.bufferFactory()::wrap)));
+    return ClientSocket.writeInTurn(response, reader.read(range));
   }
 
   /** An array needs no release, so nothing downstream can leak it, whenever the client leaves. */

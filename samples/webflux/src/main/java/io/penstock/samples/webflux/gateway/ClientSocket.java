@@ -6,6 +6,8 @@ import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import org.springframework.http.server.reactive.ServerHttpResponse;
 import org.springframework.http.server.reactive.ServerHttpResponseDecorator;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 import reactor.netty.http.server.HttpServerResponse;
 
 /** What WebFlux has no words for: the connection under a response. */
@@ -20,6 +22,21 @@ final class ClientSocket {
         .withConnection(
             client ->
                 client.channel().config().setOption(ChannelOption.SO_SNDBUF, EVENT_BUFFER_BYTES));
+  }
+
+  /**
+   * Writes a body, and asks for each chunk once the last is in the socket. {@code writeWith} and
+   * {@code writeAndFlushWith} ask for up to 128 ahead, which is megabytes for each stalled client.
+   */
+  static Mono<Void> writeInTurn(ServerHttpResponse response, Flux<byte[]> body) {
+    HttpServerResponse netty = netty(response);
+    return response
+        .setComplete() // Hands status and headers to Reactor Netty, and sends nothing yet.
+        .then(Mono.defer(() -> netty.sendHeaders().then()))
+        .thenMany(body)
+        // Reactor Netty takes a source that it knows to have one value for the whole body.
+        .concatMap(chunk -> netty.sendByteArray(Flux.just(chunk).hide()))
+        .then();
   }
 
   /** Drops the client if one write of this response takes longer than a time-out. */
