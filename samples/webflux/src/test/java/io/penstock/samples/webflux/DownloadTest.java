@@ -72,6 +72,16 @@ class DownloadTest {
   }
 
   @Test
+  void actuatorCountsTheOneSidedBytes() throws Exception {
+    double put = http.metric("penstock.bytes?tag=kind:put");
+    double got = http.metric("penstock.bytes?tag=kind:get");
+    http.put("/blobs/a", BLOB);
+    http.get("/blobs/a", "Range", "bytes=0-99");
+    Wait.patiently().until(() -> http.metric("penstock.bytes?tag=kind:put") == put + BLOB.length);
+    Wait.patiently().until(() -> http.metric("penstock.bytes?tag=kind:get") == got + 100);
+  }
+
+  @Test
   void headGivesTheHeadersAlone() throws Exception {
     http.put("/blobs/a.html", BLOB, "Content-Type", "text/html");
     Reply reply = http.call("HEAD", "/blobs/a.html");

@@ -1,10 +1,13 @@
 package io.penstock.samples.webflux.gateway;
 
+import io.penstock.Node;
+import io.penstock.metrics.PenstockMetrics;
 import io.penstock.samples.webflux.common.NodeConfiguration;
 import java.util.Map;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.core.env.Environment;
 import org.springframework.core.env.MapPropertySource;
@@ -25,6 +28,11 @@ public class GatewayApplication {
     application.addInitializers(
         context -> context.getEnvironment().getPropertySources().addFirst(address));
     return url(application.run(args));
+  }
+
+  @Bean
+  PenstockMetrics penstockMetrics(Node node) {
+    return new PenstockMetrics(node);
   }
 
   private static SpringApplication application() {
