@@ -1,12 +1,9 @@
 package io.penstock.samples.webflux.gateway;
 
 import io.penstock.Endpoint;
-import io.penstock.samples.webflux.common.Shutdown;
 import java.util.HashMap;
 import java.util.Map;
-import org.springframework.http.HttpMethod;
 import org.springframework.http.HttpStatus;
-import org.springframework.http.MediaType;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PutMapping;
@@ -14,8 +11,10 @@ import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.server.ResponseStatusException;
+import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.ServerWebInputException;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 
 /** The page's plots and its slider. */
 @RestController
@@ -24,25 +23,23 @@ final class FlowController {
   private static final int MAX_SPEED = 2000;
 
   private final EngineConnection connection;
-  private final Shutdown shutdown;
+  private final EventStreams events;
   private final Map<String, Flow> flows = new HashMap<>();
 
-  FlowController(EngineConnection connection, Shutdown shutdown) {
+  FlowController(EngineConnection connection, EventStreams events) {
     this.connection = connection;
-    this.shutdown = shutdown;
+    this.events = events;
   }
 
-  @GetMapping(path = "/flows", produces = MediaType.TEXT_EVENT_STREAM_VALUE)
-  Flux<Flow.Sample> watch(@RequestParam(defaultValue = "1500") int speed, HttpMethod method) {
+  @GetMapping("/flows")
+  Mono<Void> watch(@RequestParam(defaultValue = "1500") int speed, ServerWebExchange exchange) {
     checkSpeed(speed);
-    if (HttpMethod.HEAD.equals(method)) {
-      return connection.endpoint().thenMany(Flux.empty());
-    }
-    return Flux.using(
+    return events.write(
+        exchange,
+        Flux.using(
             () -> open(speed),
             flow -> Flux.usingWhen(connection.newEndpoint(), flow::run, Endpoint::closeGracefully),
-            this::close)
-        .transform(shutdown::ends);
+            this::close));
   }
 
   @PutMapping("/flows/{id}")
