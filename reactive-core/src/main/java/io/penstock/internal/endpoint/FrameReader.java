@@ -5,11 +5,17 @@ import io.penstock.internal.message.Messaging;
 import io.penstock.internal.sys.Words;
 import io.penstock.internal.wire.Frame;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
-/** Splits packets into frames, and hands each to the part of the endpoint that it is for. */
+/**
+ * Splits packets into frames, and hands each to the part of the endpoint that it is for. Small
+ * messages are read from a copy: one bulk read fetches many cache lines from the sender's core at
+ * once.
+ */
 final class FrameReader {
   private final Connection connection;
   private final Frame frame = new Frame();
+  private final byte[] copy = new byte[Frame.SMALL_RUN];
 
   FrameReader(Connection connection) {
     this.connection = connection;
@@ -17,9 +23,8 @@ final class FrameReader {
 
   void read(ByteBuffer packet, int offset, int length) {
     int end = offset + length;
-    // Runs of messages on one lane are the common case, so its inbox is looked up once a run.
-    long run = -1;
-    Inbox inbox = null;
+    int copyStart = 0;
+    int copyEnd = 0;
     for (int at = offset; at < end; ) {
       int body = at + Frame.HEADER;
       long header = body <= end ? Words.getLong(packet, at) : -1;
@@ -28,25 +33,50 @@ final class FrameReader {
         throw Frame.violation(
             "a frame whose length reaches beyond its packet of " + length + " bytes");
       }
-      at += Frame.span(size);
-      if (header - size != run || inbox == null) {
-        if (Frame.type(header) != Frame.MESSAGE) {
-          inbox = null;
-          dispatch(frame.wrap(packet, header, body));
-          if (connection.isEnding()) {
-            return;
-          }
-          continue;
+      Inbox inbox = Frame.type(header) == Frame.MESSAGE ? inbox(Frame.lane(header)) : null;
+      if (inbox != null && size <= Frame.MAX_SMALL) {
+        if (body + size > copyEnd) {
+          copyStart = at;
+          copyEnd = Math.min(end, at + copy.length);
+          packet.get(at, copy, 0, copyEnd - at);
         }
-        run = header - size;
-        int lane = Frame.lane(header);
-        inbox =
-            Messaging.isId(lane)
-                ? connection.messaging.inbox(lane)
-                : connection.streams.inbox(lane);
+        at = copyStart + readRun(inbox, header, at - copyStart, copyEnd - copyStart);
+        continue;
       }
+      at += Frame.span(size);
       if (inbox != null) {
         inbox.onMessage(packet, body, size);
+      } else if (Frame.type(header) != Frame.MESSAGE) {
+        dispatch(frame.wrap(packet, header, body));
+        if (connection.isEnding()) {
+          return;
+        }
+      }
+    }
+  }
+
+  private @Nullable Inbox inbox(int lane) {
+    return Messaging.isId(lane) ? connection.messaging.inbox(lane) : connection.streams.inbox(lane);
+  }
+
+  /**
+   * Reads one message from the copy and all of its lane that follow whole, and returns where it
+   * stopped.
+   */
+  private int readRun(Inbox inbox, long first, int start, int end) {
+    byte[] bytes = copy;
+    int size = Frame.length(first);
+    long ofLane = first - size;
+    for (int at = start; ; ) {
+      inbox.onMessage(bytes, at + Frame.HEADER, size);
+      at += Frame.span(size);
+      if (at + Frame.HEADER > end) {
+        return at;
+      }
+      long header = Words.getLong(bytes, at);
+      size = Frame.length(header);
+      if (header - size != ofLane || size > end - at - Frame.HEADER) {
+        return at;
       }
     }
   }

@@ -101,6 +101,7 @@ public final class Flow {
   /** Frees what an idle endpoint need not keep. */
   public void trim() {
     spare.clear();
+    encoderWindow.forget();
   }
 
   void checkPendingLimits(int operations, long bytes) {

@@ -46,7 +46,7 @@ public final class Work {
   private @Nullable Op op;
   private @Nullable Object value;
   private @Nullable Encoder<Object> encoder;
-  private @Nullable ByteBuffer copy;
+  private byte @Nullable [] copy;
   private boolean encoded;
   private boolean retained;
   private Tier tier = Tier.BCOPY;
@@ -151,12 +151,11 @@ public final class Work {
       return;
     }
     int length = (int) data.length();
-    ByteBuffer into =
-        copy != null && copy.capacity() >= length ? copy : ByteBuffer.wrap(newArray(length));
+    byte[] into = copy != null && copy.length >= length ? copy : newArray(length);
     copy = into;
     window.encode(value, encoder, into, 0, length);
     value = null;
-    data.reset(into.array(), length);
+    data.reset(into, length);
   }
 
   /** Allocates an array, or throws an error that fails one operation and not the thread. */
@@ -307,7 +306,7 @@ public final class Work {
     finished = false;
     begun = false;
     started = false;
-    if (copy != null && copy.capacity() > MAX_KEPT_COPY) {
+    if (copy != null && copy.length > MAX_KEPT_COPY) {
       copy = null;
     }
   }

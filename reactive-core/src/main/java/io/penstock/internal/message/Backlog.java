@@ -5,22 +5,22 @@ import java.nio.ByteBuffer;
 
 /** Messages that wait for demand, packed into one array. Credit bounds it to twice the window. */
 final class Backlog {
-  private static final ByteBuffer NONE = ByteBuffer.allocate(0);
+  private static final byte[] NONE = new byte[0];
   private static final int PREFIX = Integer.BYTES;
 
   /**
    * One array that an endpoint's backlogs pass among themselves, so that empty ones hold nothing.
    */
   static final class Spare {
-    private ByteBuffer buffer = NONE;
+    private byte[] array = NONE;
 
     void drop() {
-      buffer = NONE;
+      array = NONE;
     }
   }
 
   private final Spare spare;
-  private ByteBuffer buffer = NONE;
+  private byte[] array = NONE;
 
   // Whole messages lie from start to end; an unfinished one goes on to fill, and will reach
   // reserved.
@@ -44,14 +44,14 @@ final class Backlog {
 
   void begin(int length) {
     makeRoom(PREFIX + length);
-    Words.putInt(buffer, end, length);
+    Words.putInt(array, end, length);
     fill = end + PREFIX;
     reserved = fill + length;
   }
 
   /** Adds bytes to the unfinished message, and returns whether it is whole now. */
   boolean append(ByteBuffer from, int at, int count) {
-    buffer.put(fill, from, at, count);
+    from.get(at, array, fill, count);
     fill += count;
     if (fill == reserved) {
       end = fill;
@@ -59,33 +59,40 @@ final class Backlog {
     return fill == reserved;
   }
 
+  void add(byte[] from, int at, int length) {
+    begin(length);
+    System.arraycopy(from, at, array, fill, length);
+    fill = reserved;
+    end = reserved;
+  }
+
   private void makeRoom(int count) {
-    if (buffer.capacity() - end >= count) {
+    if (array.length - end >= count) {
       return;
     }
     int live = end - start;
-    ByteBuffer target = buffer;
-    if (live + count > buffer.capacity() / 2) {
-      if (spare.buffer.capacity() >= live + count && spare.buffer.capacity() <= 1024L * count) {
-        target = spare.buffer;
+    byte[] target = array;
+    if (live + count > array.length / 2) {
+      if (spare.array.length >= live + count && spare.array.length <= 1024L * count) {
+        target = spare.array;
         spare.drop();
       } else {
-        target = ByteBuffer.allocate(2 * live + count);
+        target = new byte[2 * live + count];
       }
     }
-    target.put(0, buffer, start, live);
-    buffer = target;
+    System.arraycopy(array, start, target, 0, live);
+    array = target;
     start = 0;
     end = live;
   }
 
-  ByteBuffer buffer() {
-    return buffer;
+  byte[] array() {
+    return array;
   }
 
   /** Returns the length of the first message. */
   int length() {
-    return Words.getInt(buffer, start);
+    return Words.getInt(array, start);
   }
 
   /** Removes the first message, and returns where it lies until the next one is added. */
@@ -108,10 +115,10 @@ final class Backlog {
   }
 
   void clear() {
-    if (buffer.capacity() > spare.buffer.capacity()) {
-      spare.buffer = buffer;
+    if (array.length > spare.array.length) {
+      spare.array = array;
     }
-    buffer = NONE;
+    array = NONE;
     start = 0;
     end = 0;
     dropUnfinished();

@@ -109,18 +109,9 @@ public final class Inbox {
 
   /** Takes a whole message from a packet. */
   public void onMessage(ByteBuffer packet, int at, int length) {
-    if (ended) {
-      return;
-    }
-    charge(length);
-    count(length);
-    Reader<?> current = reader;
-    if (current != null
-        && landing == null
-        && backlog.isEmpty()
-        && current.hasDemand()
-        && current.fits(length)) {
-      current.take(packet, at, length);
+    Reader<?> taker = admit(length);
+    if (taker != null) {
+      taker.take(packet, at, length);
       free(length);
     } else if (!ended) {
       backlog.begin(length);
@@ -128,14 +119,46 @@ public final class Inbox {
     }
   }
 
+  /** Takes a whole message from a copy of part of a packet. */
+  public void onMessage(byte[] copy, int at, int length) {
+    Reader<?> taker = admit(length);
+    if (taker != null) {
+      taker.take(copy, at, length);
+      free(length);
+    } else if (!ended) {
+      backlog.add(copy, at, length);
+    }
+  }
+
+  /** Accounts for a message, and returns the reader if it can have it at once. */
+  private @Nullable Reader<?> admit(int length) {
+    if (ended) {
+      return null;
+    }
+    charge(length);
+    count(length);
+    Reader<?> current = reader;
+    return current != null
+            && landing == null
+            && backlog.isEmpty()
+            && current.hasDemand()
+            && current.fits(length)
+        ? current
+        : null;
+  }
+
   private void charge(int length) {
     credit -= length + Frame.MESSAGE_CHARGE;
     if (credit < 0 || length > maxLength || offer != null || backlog.missing() > 0) {
-      throw Frame.violation(
-          credit < 0
-              ? "more on lane " + id + " than its credit, in a window of " + Sizes.format(window)
-              : "a message on lane " + id + " that is too long or out of turn");
+      throw unwelcome();
     }
+  }
+
+  private PenstockException unwelcome() {
+    return Frame.violation(
+        credit < 0
+            ? "more on lane " + id + " than its credit, in a window of " + Sizes.format(window)
+            : "a message on lane " + id + " that is too long or out of turn");
   }
 
   private void count(int length) {
@@ -263,7 +286,7 @@ public final class Inbox {
       if (!to.fits(length)) {
         return false;
       }
-      to.take(backlog.buffer(), backlog.remove(), length);
+      to.take(backlog.array(), backlog.remove(), length);
       free(length);
       return true;
     }

@@ -247,6 +247,7 @@ public final class Messaging {
   /** Frees what an idle endpoint need not keep. */
   public void trim() {
     spare.drop();
+    decoderWindow.forget();
     staging.trim();
   }
 

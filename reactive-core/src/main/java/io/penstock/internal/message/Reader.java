@@ -32,6 +32,9 @@ public abstract class Reader<T> extends Outlet<T> {
   /** Takes a message, which is valid during the call. */
   abstract void take(ByteBuffer buffer, int at, int length);
 
+  /** Takes a message, which is valid during the call. */
+  abstract void take(byte[] array, int at, int length);
+
   /** Returns where a large message should go, or null while there is no room for it yet. */
   abstract @Nullable Landing land(Inbox from, Offer offer);
 

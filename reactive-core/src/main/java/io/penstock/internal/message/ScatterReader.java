@@ -68,6 +68,11 @@ final class ScatterReader extends Reader<Long> {
   }
 
   @Override
+  void take(byte[] array, int at, int length) {
+    take(ByteBuffer.wrap(array), at, length);
+  }
+
+  @Override
   Landing land(Inbox from, Offer offer) {
     return Landing.inSlices(from, offer, this, scatter);
   }

@@ -104,18 +104,22 @@ public final class SendLane extends MessageLane {
     if (length > maxWhole || length + Frame.MESSAGE_CHARGE > credit || !isClear()) {
       return false;
     }
-    int at = writer.reserve(length);
-    if (at == FrameWriter.NO_ROOM) {
-      return false;
-    }
-    if (ArrayCodec.is(encoder)) {
-      writer.buffer().put(at, (byte[]) value, 0, length);
-      counters.count(length <= maxShort ? SHORT : BCOPY, length);
+    if (length <= Frame.MAX_SMALL) {
+      int at = writer.reserveSmall(length);
+      if (at == FrameWriter.NO_ROOM) {
+        return false;
+      }
+      encoderWindow.encode(value, encoder, writer.run(), at, length);
+      writer.appendSmall(Frame.MESSAGE, id, length);
     } else {
+      int at = writer.reserve(length);
+      if (at == FrameWriter.NO_ROOM) {
+        return false;
+      }
       encoderWindow.encode(value, encoder, writer.buffer(), at, length);
-      counters.count(BCOPY, length);
+      writer.append(Frame.MESSAGE, id, length);
     }
-    writer.append(Frame.MESSAGE, id, length);
+    counters.count(ArrayCodec.is(encoder) && length <= maxShort ? SHORT : BCOPY, length);
     credit -= length + Frame.MESSAGE_CHARGE;
     return true;
   }

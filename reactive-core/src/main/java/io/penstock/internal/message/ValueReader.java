@@ -47,6 +47,18 @@ public abstract class ValueReader<T> extends Reader<T> {
     deliver(value);
   }
 
+  @Override
+  final void take(byte[] array, int at, int length) {
+    T value;
+    try {
+      value = window.decode(decoder, array, at, length);
+    } catch (PenstockException e) {
+      fail(e);
+      return;
+    }
+    deliver(value);
+  }
+
   private void deliver(T value) {
     if (single) {
       finish(value);

@@ -8,12 +8,9 @@ import io.penstock.spi.Socket;
 import java.net.SocketAddress;
 import java.util.ArrayDeque;
 import java.util.Arrays;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -50,10 +47,10 @@ public final class ProgressLoop implements EventLoop {
   private final IdlePolicy policy;
   private final LongSupplier clock;
   private final Executor runner = ProgressLoop::runSafely;
-  private final Queue<Runnable> handedOver = new ConcurrentLinkedQueue<>();
+  private final Mailbox handedOver = new Mailbox();
   private final ArrayDeque<Runnable> local = new ArrayDeque<>();
   private final Timers timers = new Timers();
-  private final AtomicBoolean sleeping = new AtomicBoolean();
+
   private final AtomicInteger lateTasks = new AtomicInteger();
   private final Scheduler scheduler = new LoopScheduler(this);
   private Pollable[] active = new Pollable[8];
@@ -122,9 +119,7 @@ public final class ProgressLoop implements EventLoop {
 
   /** Runs a task after all that any thread has handed over so far. */
   public void enqueue(Runnable task) {
-    handedOver.add(task);
-    // The thread sets its flag and then looks at the queue; this does the reverse.
-    if (sleeping.get() && sleeping.getAndSet(false)) {
+    if (handedOver.add(task)) {
       poller.wakeUp();
     } else if (stopped) {
       runLateTasks();
@@ -268,13 +263,13 @@ public final class ProgressLoop implements EventLoop {
   }
 
   private void sleep(long now) {
-    sleeping.set(true);
+
     try {
       // An interrupt that a callback left behind would end every wait of a JDK selector.
       Thread.interrupted();
-      poll(handedOver.isEmpty() ? timers.millisToNext(now) : 0);
+      poll(handedOver.maySleep() ? timers.millisToNext(now) : 0);
     } finally {
-      sleeping.set(false);
+      handedOver.awake();
     }
   }
 

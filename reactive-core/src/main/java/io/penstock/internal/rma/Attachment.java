@@ -16,7 +16,6 @@ import io.penstock.internal.memory.Memory;
 import io.penstock.internal.memory.Window;
 import io.penstock.internal.sys.Mapping;
 import io.penstock.internal.sys.Sizes;
-import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
@@ -112,8 +111,7 @@ final class Attachment implements RemoteRegion {
   @Override
   public <T> Mono<T> get(long offset, int length, Decoder<? extends T> decoder) {
     requireNonNull(decoder, "decoder");
-    return get(offset, length)
-        .map(bytes -> new Window().decode(decoder, ByteBuffer.wrap(bytes), 0, length));
+    return get(offset, length).map(bytes -> new Window().decode(decoder, bytes, 0, length));
   }
 
   @Override

@@ -24,6 +24,15 @@ public final class Frame {
   /** What a message costs in credit beyond its length. */
   public static final int MESSAGE_CHARGE = 32;
 
+  /**
+   * Up to this length, messages move between a packet and a private array in runs. No part of the
+   * format.
+   */
+  public static final int MAX_SMALL = 512;
+
+  /** The most bytes of one such run, which should stay in the first-level cache. */
+  public static final int SMALL_RUN = 4096;
+
   /** Id or stream; the bytes of a whole message. */
   public static final int MESSAGE = 1;
 

@@ -1,0 +1,66 @@
+package io.penstock.internal.memory;
+
+import io.penstock.internal.sys.Words;
+import java.nio.ByteBuffer;
+
+/** A loan of part of a transport's buffer. */
+final class BufferLoan extends Loan {
+  private ByteBuffer buffer = ByteBuffer.allocate(0);
+
+  void begin(ByteBuffer bytes, int at, int length) {
+    buffer = bytes;
+    begin(at, length);
+  }
+
+  @Override
+  public byte getByte(long at) {
+    return buffer.get(locate(at, 1));
+  }
+
+  @Override
+  public int getInt(long at) {
+    return Words.getInt(buffer, locate(at, Integer.BYTES));
+  }
+
+  @Override
+  public long getLong(long at) {
+    return Words.getLong(buffer, locate(at, Long.BYTES));
+  }
+
+  @Override
+  public void get(long at, byte[] into, int offset, int length) {
+    buffer.get(locate(at, length), into, offset, length);
+  }
+
+  @Override
+  public void get(long at, ByteBuffer into) {
+    int length = into.remaining();
+    into.put(into.position(), buffer, locate(at, length), length);
+  }
+
+  @Override
+  public void putByte(long at, byte value) {
+    buffer.put(locate(at, 1), value);
+  }
+
+  @Override
+  public void putInt(long at, int value) {
+    Words.putInt(buffer, locate(at, Integer.BYTES), value);
+  }
+
+  @Override
+  public void putLong(long at, long value) {
+    Words.putLong(buffer, locate(at, Long.BYTES), value);
+  }
+
+  @Override
+  public void put(long at, byte[] from, int offset, int length) {
+    buffer.put(locate(at, length), from, offset, length);
+  }
+
+  @Override
+  public void put(long at, ByteBuffer from) {
+    int length = from.remaining();
+    buffer.put(locate(at, length), from, from.position(), length);
+  }
+}
