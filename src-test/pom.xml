@@ -14,6 +14,8 @@
 
   <properties>
     <module.name>io.penstock.test</module.name>
+    <!-- The race tests run the jcstress processor themselves. -->
+    <maven.compiler.proc>none</maven.compiler.proc>
   </properties>
 
   <dependencies>

@@ -1,0 +1,73 @@
+package io.penstock.cma;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.penstock.internal.sys.Natives;
+import io.penstock.internal.sys.Words;
+import io.penstock.spi.Packet;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class RingTest {
+  private final ByteBuffer memory = Natives.scratch(RingLayout.SIZE);
+  private final Packet packet = new Packet();
+
+  @ParameterizedTest
+  @ValueSource(longs = {0, (1L << 31) - 4096, (1L << 32) - 4096, Long.MAX_VALUE - 4095})
+  void packetsOfEveryLengthKeepTheirOrderAcrossWrapsAndLargePositions(long start) {
+    Words.putLong(memory, RingLayout.READ_POSITION, start);
+    RingWriter writer = new RingWriter(memory, start);
+    RingReader reader = new RingReader(memory, start);
+    Random random = new Random(start);
+    List<ByteBuffer> sent = new ArrayList<>();
+    Received received = new Received();
+    int refusals = 0;
+    while (sent.size() < 3000) {
+      byte[] bytes =
+          new byte[1 + random.nextInt(random.nextInt(4) == 0 ? RingLayout.MAX_PACKET : 200)];
+      random.nextBytes(bytes);
+      while (!writer.claim(bytes.length, packet)) {
+        refusals++;
+        assertThat(reader.poll(received)).as("a full ring has something to read").isPositive();
+      }
+      packet.buffer().put(packet.offset(), bytes);
+      writer.commit(bytes.length);
+      sent.add(ByteBuffer.wrap(bytes));
+      if (random.nextInt(60) == 0) {
+        reader.poll(received);
+      }
+    }
+    while (!reader.isEmpty()) {
+      reader.poll(received);
+    }
+    assertThat(received.packets).isEqualTo(sent);
+    assertThat(refusals).isPositive();
+  }
+
+  @ParameterizedTest
+  @ValueSource(longs = {-2, RingLayout.MAX_PACKET + 1, 1L << 32, Long.MIN_VALUE})
+  void anImpossibleLengthIsRefused(long length) {
+    Words.putLong(memory, RingLayout.index(0), length);
+    assertThatThrownBy(() -> new RingReader(memory, 0).poll(new Received()))
+        .hasMessageContaining("impossible length " + length);
+  }
+
+  @ParameterizedTest
+  @ValueSource(longs = {-64, 1, 1L << 40})
+  void anImpossibleReadPositionIsRefused(long position) {
+    RingWriter writer = new RingWriter(memory, 0);
+    Words.putLong(memory, RingLayout.READ_POSITION, position);
+    assertThatThrownBy(
+            () -> {
+              while (writer.claim(RingLayout.MAX_PACKET, packet)) {
+                writer.commit(RingLayout.MAX_PACKET);
+              }
+            })
+        .hasMessageContaining("impossible read position " + position);
+  }
+}

@@ -1,0 +1,53 @@
+package io.penstock.cma;
+
+import io.penstock.PenstockException;
+import io.penstock.PenstockException.Reason;
+import io.penstock.internal.sys.Natives;
+import io.penstock.spi.Packet;
+import java.nio.ByteBuffer;
+
+/** Lets a peer scribble over the shared memory between this side's reads and writes. */
+public final class RingFuzzer {
+  private static final ByteBuffer MEMORY = Natives.scratch(Rings.SIZE);
+  private static final byte[] ZEROS = new byte[Rings.SIZE];
+
+  private RingFuzzer() {}
+
+  /** Jazzer's entry point. */
+  public static void fuzzerTestOneInput(byte[] input) {
+    Rings rings = new Rings(MEMORY.put(0, ZEROS), false);
+    Packet packet = new Packet();
+    PacketEvents events = (buffer, offset, length) -> checkInside(buffer, offset, length);
+    try {
+      for (ByteBuffer steps = ByteBuffer.wrap(input); steps.remaining() >= 11; ) {
+        int action = steps.get() & 3;
+        int line = Short.toUnsignedInt(steps.getShort()) % (RingLayout.SIZE / RingLayout.LINE);
+        long value = steps.getLong();
+        if (action < 2) {
+          MEMORY.putLong(action * RingLayout.SIZE + line * RingLayout.LINE, value);
+        } else if (action == 2) {
+          rings.poll(events);
+        } else if (rings.claim(8 + line * 7, packet)) {
+          checkInside(packet.buffer(), packet.offset(), packet.capacity());
+          rings.commit(packet.capacity());
+        } else {
+          rings.arm();
+        }
+        rings.mustRing();
+      }
+    } catch (PenstockException e) {
+      if (e.reason() != Reason.PROTOCOL_ERROR) {
+        throw e;
+      }
+    }
+  }
+
+  private static void checkInside(ByteBuffer ring, int offset, int length) {
+    if (offset < RingLayout.RECORDS
+        || length <= 0
+        || length > RingLayout.MAX_PACKET
+        || offset + length > ring.capacity()) {
+      throw new AssertionError(length + " bytes at " + offset + " lie outside the ring's records");
+    }
+  }
+}

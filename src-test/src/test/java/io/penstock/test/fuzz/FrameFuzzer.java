@@ -1,0 +1,149 @@
+package io.penstock.test.fuzz;
+
+import io.penstock.Status;
+import io.penstock.internal.wire.Frame;
+import io.penstock.spi.Link;
+import io.penstock.spi.LinkEvents;
+import io.penstock.spi.LinkLimits;
+import io.penstock.spi.Packet;
+import io.penstock.spi.Transfer;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
+/** Feeds an endpoint frames. Most are well formed enough to get past the first checks. */
+public final class FrameFuzzer {
+  private static final int[] LANES = {0, 1, 2, 3, 256, 257, 258, 259};
+  private static final int MAX_PACKET = 2048;
+
+  private FrameFuzzer() {}
+
+  /** Jazzer's entry point. */
+  public static void fuzzerTestOneInput(byte[] input) {
+    Victim victim = new Victim();
+    ScriptedLink link = new ScriptedLink(input.length % 2 == 0);
+    victim.loop.enqueue(() -> victim.start(link, victim.host.endpointSettings().terms()));
+    victim.rest();
+    for (ByteBuffer script = ByteBuffer.wrap(input); script.remaining() >= 3; victim.rest()) {
+      link.next = packet(script);
+      victim.loop.enqueue(link.events::wake);
+    }
+    victim.finish();
+  }
+
+  private static ByteBuffer packet(ByteBuffer script) {
+    ByteBuffer packet = ByteBuffer.allocate(MAX_PACKET).order(ByteOrder.LITTLE_ENDIAN);
+    boolean more = true;
+    while (more && script.remaining() >= 3 && packet.remaining() > 1000) {
+      int type = Byte.toUnsignedInt(script.get());
+      int shape = Byte.toUnsignedInt(script.get());
+      int bytes = Byte.toUnsignedInt(script.get());
+      more = shape >= 128;
+      if (type == 255) {
+        int raw = Math.min(bytes, script.remaining());
+        packet.put(script.slice(script.position(), raw));
+        script.position(script.position() + raw);
+      } else {
+        frame(packet, script, type % 36, LANES[shape & 7], shape >> 3 & 7, bytes);
+      }
+    }
+    return packet.flip();
+  }
+
+  private static void frame(
+      ByteBuffer packet, ByteBuffer script, int type, int lane, int words, int bytes) {
+    int start = packet.position();
+    int length = words * Frame.WORD + (bytes > 200 ? bytes * 3 : bytes);
+    packet.putLong(Frame.header(type, lane, length));
+    for (int i = 0; i < words && script.remaining() >= 2; i++) {
+      short small = script.getShort();
+      packet.putLong(small == Short.MAX_VALUE ? Long.MAX_VALUE : small >> (small & 8));
+    }
+    packet
+        .put(start + Frame.HEADER + words * Frame.WORD, (byte) "rsc".charAt(lane % 3))
+        .position(start + Frame.span(length));
+  }
+
+  /**
+   * Delivers the packet that it is given, swallows what is sent, and completes transfers untouched.
+   */
+  private static final class ScriptedLink implements Link {
+    LinkEvents events;
+    ByteBuffer next;
+    private final boolean direct;
+    private final ByteBuffer room = ByteBuffer.allocate(MAX_PACKET);
+    private int posted;
+
+    ScriptedLink(boolean direct) {
+      this.direct = direct;
+    }
+
+    @Override
+    public LinkLimits limits() {
+      return new LinkLimits(
+          MAX_PACKET,
+          16,
+          1024,
+          4,
+          Integer.MAX_VALUE,
+          direct ? null : "scripted",
+          false,
+          LinkLimits.Atomics.NONE);
+    }
+
+    @Override
+    public void start(LinkEvents listener) {
+      events = listener;
+    }
+
+    @Override
+    public boolean claim(int minLength, Packet packet) {
+      packet.set(room, 0, MAX_PACKET);
+      return true;
+    }
+
+    @Override
+    public void commit(int length) {}
+
+    @Override
+    public boolean canPost() {
+      return true;
+    }
+
+    @Override
+    public Status post(Transfer transfer) {
+      posted++;
+      return Status.IN_PROGRESS;
+    }
+
+    @Override
+    public void flush() {}
+
+    @Override
+    public int poll() {
+      int completed = posted;
+      ByteBuffer packet = next;
+      posted = 0;
+      next = null;
+      events.onCompleted(completed);
+      if (packet != null) {
+        events.onPacket(packet, 0, packet.limit());
+      }
+      return completed + (packet == null ? 0 : 1);
+    }
+
+    @Override
+    public boolean arm() {
+      return posted == 0;
+    }
+
+    @Override
+    public long nativeCalls() {
+      return 0;
+    }
+
+    @Override
+    public void close(Runnable unreachable) {
+      unreachable.run();
+    }
+  }
+}

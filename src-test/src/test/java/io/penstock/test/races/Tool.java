@@ -1,0 +1,54 @@
+package io.penstock.test.races;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+
+/** Runs a testing tool in a JVM of its own, on the tests' class path. */
+public final class Tool {
+  private Tool() {}
+
+  /** Returns the class path of this JVM, which Surefire may have put into a property of its own. */
+  public static String classPath() {
+    return System.getProperty("surefire.test.class.path", System.getProperty("java.class.path"));
+  }
+
+  /**
+   * Runs a program of this JDK in a folder, checks that it succeeds in time, and returns what it
+   * printed.
+   */
+  public static String run(Path folder, Duration limit, String program, String... arguments)
+      throws IOException, InterruptedException {
+    List<String> command =
+        new ArrayList<>(
+            List.of(Path.of(System.getProperty("java.home"), "bin", program).toString()));
+    command.addAll(List.of(arguments));
+    Path log = Files.createTempFile(folder, program, ".log");
+    Process process =
+        new ProcessBuilder(command)
+            .directory(folder.toFile())
+            .redirectErrorStream(true)
+            .redirectOutput(log.toFile())
+            .start();
+    try {
+      boolean ended = process.waitFor(limit.toSeconds(), TimeUnit.SECONDS);
+      String output = Files.readString(log, StandardCharsets.ISO_8859_1);
+      assertThat(ended && process.exitValue() == 0)
+          .as(
+              "%s succeeded; it printed last:%n%s",
+              program, output.substring(Math.max(0, output.length() - 8000)))
+          .isTrue();
+      return output;
+    } finally {
+      process.descendants().forEach(ProcessHandle::destroyForcibly);
+      process.destroyForcibly();
+    }
+  }
+}
