@@ -187,7 +187,7 @@ public final class Work {
 
   /** Takes back the last {@link #write}, because the transport refused it after all. */
   public void unwrite(ByteBuffer from, int at, int count) {
-    if (data.array().length >= data.length()) {
+    if (data.gather() != null || data.array().length >= data.length()) {
       data.rewind(count);
     } else {
       data.reset(newArray(count), count);

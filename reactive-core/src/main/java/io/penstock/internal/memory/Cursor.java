@@ -17,6 +17,7 @@ public final class Cursor {
 
   private byte[] array = EMPTY;
   private @Nullable Gather gather;
+  private boolean staged;
   private long length;
   private long position;
   private int index;
@@ -34,6 +35,7 @@ public final class Cursor {
 
   public void reset(Gather slices, long count) {
     gather = slices;
+    staged = false;
     length = count;
     position = 0;
     index = 0;
@@ -51,6 +53,16 @@ public final class Cursor {
 
   public @Nullable Gather gather() {
     return gather;
+  }
+
+  /** Notes that the slices must be copied, because no device can reach them. */
+  public void stage() {
+    staged = true;
+  }
+
+  /** Returns whether a device can take the data from where it is. */
+  public boolean isInPlace() {
+    return gather != null && !staged;
   }
 
   public long length() {

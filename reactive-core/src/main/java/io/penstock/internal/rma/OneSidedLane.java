@@ -154,10 +154,10 @@ public final class OneSidedLane extends Lane {
     Cursor data = work.data();
     Gather gather = data.gather();
     if (gather != null) {
-      work.tier(path == Path.RELAYED ? Tier.BCOPY : Tier.ZCOPY);
-      if (path == Path.DIRECT) {
-        poster.register(gather);
+      if (path == Path.DIRECT && data.isInPlace()) {
+        poster.registerOrStage(data);
       }
+      work.tier(path != Path.RELAYED && data.isInPlace() ? Tier.ZCOPY : Tier.BCOPY);
       return;
     }
     work.tier(

@@ -81,7 +81,7 @@ public final class Poster {
       return false;
     }
     return bounce == null
-        || work.data().gather() != null
+        || work.data().isInPlace()
         || bounce.find((int) Math.min(work.data().remaining(), MAX_BCOPY)) >= 0;
   }
 
@@ -89,6 +89,19 @@ public final class Poster {
   public void register(Gather gather) {
     if (registrar != null) {
       gather.register(registrar);
+    }
+  }
+
+  /** Like {@link #register}, but has memory that the kernel will never pin copied instead. */
+  public void registerOrStage(Cursor data) {
+    try {
+      register(requireNonNull(data.gather()));
+    } catch (PenstockException e) {
+      if (e.reason() != PenstockException.Reason.UNSUPPORTED) {
+        throw e;
+      }
+      LOG.debug("copying slices, because their memory cannot be registered", e);
+      data.stage();
     }
   }
 
@@ -114,7 +127,7 @@ public final class Poster {
     Cursor data = work.data();
     pieces.reset(opcode, remoteAddress, remoteKey);
     int limit = (int) Math.min(most, limits.maxTransfer());
-    if (data.gather() == null) {
+    if (!data.isInPlace()) {
       return postBounced(work, opcode, Math.min(limit, MAX_BCOPY));
     }
     int length = data.pass(pieces, limit, limits.maxGather());
