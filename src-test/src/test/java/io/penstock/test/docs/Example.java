@@ -1,0 +1,101 @@
+package io.penstock.test.docs;
+
+import java.net.URI;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import javax.tools.SimpleJavaFileObject;
+
+/**
+ * One {@code java} block of a page, as a source file. A block is either a whole class, or
+ * statements that may use {@code node}, {@code endpoint}, {@code region} and {@code remote}, with
+ * the usual imports implied.
+ */
+final class Example extends SimpleJavaFileObject {
+  private static final Pattern BLOCK = Pattern.compile("(?ms)^ *```java *\\n(.*?)^ *```");
+  private static final Pattern WHOLE_CLASS =
+      Pattern.compile("(?m)^public (?:final )?(?:class|interface|record|enum) (\\w+)");
+  private static final Pattern IMPORT = Pattern.compile("(?m)^import .*;");
+  private static final String USUAL_IMPORTS =
+      """
+      import static java.nio.charset.StandardCharsets.UTF_8;
+      import io.micrometer.core.instrument.*;
+      import io.penstock.*;
+      import io.penstock.metrics.*;
+      import io.penstock.verbs.*;
+      import java.nio.*;
+      import java.nio.channels.*;
+      import java.nio.charset.*;
+      import java.nio.file.*;
+      import java.time.*;
+      import java.util.*;
+      import org.reactivestreams.*;
+      import reactor.core.*;
+      import reactor.core.publisher.*;
+      import reactor.core.scheduler.*;
+      import reactor.util.retry.*;
+      """
+          .replace('\n', ' ');
+
+  private final String place;
+  private final String className;
+  private final String source;
+
+  private Example(String place, String className, String source) {
+    super(URI.create("string:///" + className.replace('.', '/') + ".java"), Kind.SOURCE);
+    this.place = place;
+    this.className = className;
+    this.source = source;
+  }
+
+  static List<Example> of(String page, String markdown) {
+    List<Example> examples = new ArrayList<>();
+    for (Matcher block = BLOCK.matcher(markdown); block.find(); ) {
+      long line = markdown.substring(0, block.start()).lines().count() + 1;
+      examples.add(wrap(page + ":" + line, block.group(1)));
+    }
+    return examples;
+  }
+
+  /** Gives each block a package of its own, so that two pages may use one class name. */
+  private static Example wrap(String place, String code) {
+    String own = "page_" + place.replaceAll("\\W", "_");
+    Matcher whole = WHOLE_CLASS.matcher(code);
+    if (whole.find()) {
+      return new Example(place, own + "." + whole.group(1), "package " + own + "; " + code);
+    }
+    String imports =
+        IMPORT.matcher(code).results().map(found -> found.group()).collect(Collectors.joining(" "));
+    return new Example(
+        place,
+        own + ".Statements",
+        "package "
+            + own
+            + "; "
+            + USUAL_IMPORTS
+            + imports
+            + " class Statements { Node node; Endpoint endpoint; Region region; RemoteRegion remote; void run() throws Exception { "
+            + IMPORT.matcher(code).replaceAll("")
+            + "}}");
+  }
+
+  String className() {
+    return className;
+  }
+
+  boolean isProgram() {
+    return source.contains("static void main(");
+  }
+
+  @Override
+  public String getName() {
+    return place;
+  }
+
+  @Override
+  public CharSequence getCharContent(boolean ignoreEncodingErrors) {
+    return source;
+  }
+}

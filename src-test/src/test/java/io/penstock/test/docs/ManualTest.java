@@ -1,0 +1,117 @@
+package io.penstock.test.docs;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.penstock.Node;
+import io.penstock.PenstockException.Reason;
+import java.io.IOException;
+import java.lang.reflect.Method;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import javax.tools.Diagnostic;
+import javax.tools.DiagnosticCollector;
+import javax.tools.JavaFileObject;
+import javax.tools.ToolProvider;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Keeps the README and the pages under {@code docs} true to the code. */
+@Tag("once")
+class ManualTest {
+  private static final Path CHECKOUT = Path.of("..");
+  private static final String CLASS_PATH = System.getProperty("java.class.path");
+
+  @TempDir Path classes;
+
+  @Test
+  void everyExampleCompiles() throws IOException {
+    List<Example> examples = new ArrayList<>(examples("README.md"));
+    try (Stream<Path> pages = Files.list(CHECKOUT.resolve("docs"))) {
+      for (Path page : pages.filter(file -> file.toString().endsWith(".md")).toList()) {
+        examples.addAll(examples("docs/" + page.getFileName()));
+      }
+    }
+    assertThat(examples).hasSizeGreaterThan(10);
+    assertThat(compile(examples)).isEmpty();
+  }
+
+  @Test
+  void aBrokenExampleIsReportedWithItsPlace() {
+    List<Example> broken = Example.of("page.md", "text\n\n```java\nendpoint.shout();\n```\n");
+    assertThat(compile(broken)).singleElement().asString().contains("page.md:3", "shout");
+  }
+
+  @Test
+  void theReadmesProgramPrintsHello() throws Exception {
+    assertThat(runFirstProgram("README.md")).contains("hello");
+  }
+
+  @Test
+  void theGuidesProgramPrintsWhatTheGuideShows() throws Exception {
+    String output = runFirstProgram("docs/guide.md");
+    assertThat(output).isNotBlank();
+    assertThat(read("docs/guide.md")).contains("```text\n" + output + "```");
+  }
+
+  @Test
+  void everyReasonAndEverySettingHasARow() throws IOException {
+    assertThat(read("docs/errors.md"))
+        .contains(Stream.of(Reason.values()).map(reason -> "| `" + reason + "` |").toList());
+    Stream<String> settings =
+        Stream.of(Node.Builder.class.getMethods())
+            .map(Method::getName)
+            .filter(name -> !name.equals("build"));
+    assertThat(read("docs/configuration.md"))
+        .contains(settings.map(name -> "`" + name + "(").toList());
+  }
+
+  private String runFirstProgram(String page) throws Exception {
+    Example program = examples(page).stream().filter(Example::isProgram).findFirst().orElseThrow();
+    assertThat(compile(List.of(program))).isEmpty();
+    Path out = classes.resolve("out");
+    Path err = classes.resolve("err");
+    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    Process process =
+        new ProcessBuilder(
+                java,
+                "--enable-native-access=ALL-UNNAMED",
+                "-cp",
+                classes + ":" + CLASS_PATH,
+                program.className())
+            .redirectOutput(out.toFile())
+            .redirectError(err.toFile())
+            .start();
+    try {
+      boolean succeeded = process.waitFor(2, TimeUnit.MINUTES) && process.exitValue() == 0;
+      assertThat(succeeded).as(Files.readString(err)).isTrue();
+      return Files.readString(out);
+    } finally {
+      process.destroyForcibly();
+    }
+  }
+
+  /** Returns the errors. */
+  private List<String> compile(List<Example> examples) {
+    DiagnosticCollector<JavaFileObject> found = new DiagnosticCollector<>();
+    List<String> options =
+        List.of("-proc:none", "--release", "17", "-cp", CLASS_PATH, "-d", classes.toString());
+    ToolProvider.getSystemJavaCompiler().getTask(null, null, found, options, null, examples).call();
+    return found.getDiagnostics().stream()
+        .filter(each -> each.getKind() == Diagnostic.Kind.ERROR)
+        .map(Object::toString)
+        .toList();
+  }
+
+  private static List<Example> examples(String page) throws IOException {
+    return Example.of(page, read(page));
+  }
+
+  private static String read(String page) throws IOException {
+    return Files.readString(CHECKOUT.resolve(page));
+  }
+}
