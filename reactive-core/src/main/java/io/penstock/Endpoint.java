@@ -42,7 +42,9 @@ public interface Endpoint extends AutoCloseable {
 
   /**
    * Receives one message into slices and emits its length; empty after an orderly close. A message
-   * that does not fit fails with {@code TOO_LARGE}, and stays for the next subscriber.
+   * that does not fit fails with {@code TOO_LARGE}, and stays for the next subscriber. So does one
+   * that is cancelled on its way; it still arrives through the slices, so leave them alone until
+   * the id's next receive has ended.
    */
   Mono<Long> receiveInto(int id, Slice... scatter);
 
@@ -119,6 +121,12 @@ public interface Endpoint extends AutoCloseable {
 
   /** Returns {@code cma}, {@code verbs} or {@code tcp}. */
   String transport();
+
+  /**
+   * Returns where the peer is, for logs and access rules: the address that was connected to, or, on
+   * the accepting side, the peer's {@code host:port} or the listener's {@code unix:} address.
+   */
+  String remoteAddress();
 
   /** Returns the limits of each tier, and what is relayed. */
   Capabilities capabilities();

@@ -55,6 +55,9 @@ public interface Node extends AutoCloseable {
   /** Returns a snapshot of the node's counters. */
   NodeStats stats();
 
+  /** Completes when the node has closed. A server's main thread can block on it. */
+  Mono<Void> onClose();
+
   /** Stops listening, closes each endpoint gracefully, and then closes the node. */
   Mono<Void> closeGracefully();
 

@@ -153,6 +153,11 @@ final class EndpointHandle implements Endpoint {
   }
 
   @Override
+  public String remoteAddress() {
+    return connection.peer.address();
+  }
+
+  @Override
   public Capabilities capabilities() {
     return capabilities;
   }

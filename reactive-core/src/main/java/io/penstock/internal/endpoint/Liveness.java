@@ -31,7 +31,14 @@ final class Liveness {
   }
 
   void start() {
-    timer = connection.loop.schedule(tickNanos, this::tick);
+    heard = true;
+    scheduleTick(0);
+  }
+
+  /** Ticks fall on multiples of their length, so that one wake-up serves all idle endpoints. */
+  private void scheduleTick(long leastNanos) {
+    long delay = tickNanos - Math.floorMod(connection.loop.nanoTime(), tickNanos);
+    timer = connection.loop.schedule(delay < leastNanos ? delay + tickNanos : delay, this::tick);
   }
 
   void stop() {
@@ -74,6 +81,6 @@ final class Liveness {
       connection.writer.control(Frame.HEARTBEAT, 0);
     }
     connection.trim();
-    start();
+    scheduleTick(tickNanos / 2);
   }
 }

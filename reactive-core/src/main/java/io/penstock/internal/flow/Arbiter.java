@@ -345,6 +345,10 @@ public final class Arbiter {
   }
 
   private Advance step(Lane lane, Work work) {
+    if (!work.started && requireNonNull(work.owner).isCancelled()) {
+      remove(lane, work, Work.WITHDRAWN);
+      return Advance.DONE;
+    }
     Advance outcome = attempt(lane, work);
     if (outcome == Advance.DONE) {
       unlink(lane, work);

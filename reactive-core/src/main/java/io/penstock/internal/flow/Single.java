@@ -80,6 +80,11 @@ public final class Single<T> extends Promise<T> implements Work.Owner {
   }
 
   @Override
+  public boolean isCancelled() {
+    return isOver();
+  }
+
+  @Override
   public void onFinished(Work finished) {
     settle(work.error() == null ? result.apply(work) : null, work.error());
   }

@@ -28,6 +28,11 @@ public final class SourcePump<T> extends Intake<T> implements Work.Owner {
   public interface Listener {
     /** Notes that all the source's items are sent, or why not. It must run no user code. */
     void onPumped(@Nullable Throwable error);
+
+    /** Returns whether it wants no more of the source, and is about to cancel the pump. */
+    default boolean isOver() {
+      return false;
+    }
   }
 
   private final MessageLane lane;
@@ -115,6 +120,11 @@ public final class SourcePump<T> extends Intake<T> implements Work.Owner {
     longestLately = Math.max(longestLately, (int) work.data().length());
     unfinished.add(work);
     flow.post(lane, work, this);
+  }
+
+  @Override
+  public boolean isCancelled() {
+    return listener.isOver();
   }
 
   @Override

@@ -81,6 +81,11 @@ public final class Submission extends Intake<Operation> implements Work.Owner, L
   }
 
   @Override
+  public boolean isCancelled() {
+    return results.isOver();
+  }
+
+  @Override
   public void onFinished(Work work) {
     if (!work.started) {
       queued--;

@@ -30,6 +30,11 @@ public final class Work {
       return true;
     }
 
+    /** Returns whether its subscriber has cancelled, which may not have been acted on yet. */
+    default boolean isCancelled() {
+      return false;
+    }
+
     default void onStarted(Work work) {}
 
     void onFinished(Work work);

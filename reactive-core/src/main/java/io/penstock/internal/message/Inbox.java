@@ -232,12 +232,12 @@ public final class Inbox {
     }
     counters.count(whole.recipient() != null || whole.isExposed() ? ZCOPY : BCOPY, whole.length());
     Reader<?> recipient = whole.recipient();
-    if (recipient != null) {
+    if (recipient != null && recipient.hasDemand()) {
       landing = null;
       whole.release();
-      if (recipient.hasDemand()) {
-        recipient.take(whole);
-      }
+      recipient.take(whole);
+    } else if (recipient != null) {
+      whole.salvage(messaging.budget());
     }
     drain();
   }

@@ -2,6 +2,7 @@ package io.penstock.internal.message;
 
 import static java.util.Objects.requireNonNull;
 
+import io.penstock.PenstockException;
 import io.penstock.internal.flow.Work;
 import io.penstock.internal.memory.Backing;
 import io.penstock.internal.memory.Budget;
@@ -125,6 +126,25 @@ final class Landing {
   /** Returns a buffer that starts with the message, which must lie in the library's memory. */
   ByteBuffer bytes() {
     return staged != null ? staged.memory().chunk(0) : ByteBuffer.wrap(target.array());
+  }
+
+  /** Copies a whole message out of the slices of a reader that has cancelled, for the next one. */
+  void salvage(Budget budget) {
+    try {
+      byte[] copy = Work.newArray(length());
+      Gather slices = requireNonNull(target.gather());
+      target.reset(slices, length());
+      target.copy(true, ByteBuffer.wrap(copy), 0, length());
+      target.reset(copy, length());
+      slices.release();
+      recipient = null;
+      // The bytes are here already, so this only makes later messages wait for the room.
+      room = budget.reserve(length(), () -> {});
+    } catch (PenstockException noHeap) {
+      release();
+      whole = false;
+      throw noHeap;
+    }
   }
 
   /** Leaves a whole message that outlives its endpoint to the collector, should nobody take it. */

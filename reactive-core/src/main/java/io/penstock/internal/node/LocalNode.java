@@ -19,6 +19,7 @@ import io.penstock.internal.handshake.Handshake;
 import io.penstock.internal.memory.Budget;
 import io.penstock.internal.memory.RegionTable;
 import io.penstock.internal.progress.Cold;
+import io.penstock.internal.progress.Latch;
 import io.penstock.internal.progress.ProgressLoop;
 import io.penstock.internal.sys.Entropy;
 import io.penstock.spi.Domain;
@@ -35,6 +36,7 @@ public final class LocalNode implements Node, Host {
   private final RegionTable regions;
   private final Budget budget;
   private final Registry registry;
+  private final Latch stopped;
   private final AtomicBoolean closed = new AtomicBoolean();
 
   LocalNode(NodeSettings settings) {
@@ -52,6 +54,7 @@ public final class LocalNode implements Node, Host {
       identity.candidates().close();
       throw e;
     }
+    stopped = new Latch(loops.first());
     regions = new RegionTable(loops.first());
     budget = new Budget(settings.largeMessageMemory());
     registry = new Registry(settings.maxEndpoints());
@@ -140,6 +143,11 @@ public final class LocalNode implements Node, Host {
   }
 
   @Override
+  public Mono<Void> onClose() {
+    return stopped.await();
+  }
+
+  @Override
   public Mono<Void> closeGracefully() {
     return Mono.create(
         sink -> {
@@ -150,7 +158,7 @@ public final class LocalNode implements Node, Host {
                   sink::error,
                   () -> {
                     close();
-                    sink.success();
+                    onClose().subscribe(null, sink::error, sink::success);
                   });
         });
   }
@@ -160,7 +168,11 @@ public final class LocalNode implements Node, Host {
     if (!closed.getAndSet(true)) {
       registry.close().forEach(Endpoint::close);
       regions.close();
-      loops.stop(identity.candidates()::close);
+      loops.stop(
+          () -> {
+            identity.candidates().close();
+            stopped.open(null);
+          });
     }
   }
 

@@ -191,8 +191,8 @@ final class Stream implements Inbox.Owner, SourcePump.Listener, Work.Owner {
   void abort(Throwable error, boolean atOnce) {
     failed = true;
     unclaimed |= claim();
-    read |= unclaimed;
-    if (atOnce || read) {
+    read |= unclaimed || atOnce;
+    if (read) {
       stopSending();
       inbox.discard(error);
     } else {

@@ -47,6 +47,7 @@ public final class Streams implements Messaging.StreamLanes {
   private int count;
   private int running;
   private long grown;
+  private boolean warned;
 
   /** Creates the streams of an endpoint. The connector's have even ids, the acceptor's odd ones. */
   public Streams(
@@ -217,7 +218,13 @@ public final class Streams implements Messaging.StreamLanes {
     if (error instanceof PenstockException own && own.reason() == Reason.APPLICATION) {
       return own;
     }
-    LOG.debug("{}: a stream failed", endpoint.get(), error);
+    if (caller || warned) {
+      LOG.debug("{}: a stream failed", endpoint.get(), error);
+    } else {
+      warned = true;
+      LOG.warn(
+          "{}: a handler failed; this endpoint's later ones log at DEBUG", endpoint.get(), error);
+    }
     return new PenstockException(
         Reason.REMOTE_FAILURE,
         (caller ? "the caller's source" : "the peer's handler") + " failed: " + error);

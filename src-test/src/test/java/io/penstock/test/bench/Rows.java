@@ -153,7 +153,7 @@ final class Rows {
   }
 
   private static List<Figure> idle(Contest contest) {
-    Entrant alone = contest.penstock(Workload.MESSAGES);
+    Entrant alone = contest.penstock(Workload.CROWD_GONE);
     JvmPair pair = contest.start(Workload.CROWD, Site.loopback("cma"));
     Entrant beside = contest.enter(pair);
     contest.run();
@@ -169,7 +169,7 @@ final class Rows {
             MEBIBYTES,
             beside.each(Metric.RESIDENT).subList(0, 1),
             atMost(2 << 20)),
-        rates("64 B messages beside them", beside, "Penstock alone", alone, atLeast(0.9)));
+        rates("64 B messages beside them", beside, "Penstock without them", alone, atLeast(0.9)));
   }
 
   private static List<Figure> crowded(Contest contest) {

@@ -48,6 +48,19 @@ class ClosingTest {
   }
 
   @OnEachTransport
+  void aNodeSaysWhenItHasClosed(Rig rig) {
+    Endpoint endpoint = rig.connect();
+    Node node = endpoint.node();
+    Probe<Void> early = Probe.on(node.onClose());
+    rig.roundTrip();
+    assertThat(early.hasEnded()).isFalse();
+    assertThat(endpoint.remoteAddress()).isEqualTo(rig.address());
+    node.close();
+    early.awaitComplete();
+    await(node.onClose());
+  }
+
+  @OnEachTransport
   void thePeersAbortFailsAllWork(Rig rig) {
     rig.connect(Lanes.NARROW);
     OpenWork work = new OpenWork(rig);

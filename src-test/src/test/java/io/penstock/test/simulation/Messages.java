@@ -115,7 +115,7 @@ final class Messages {
   void receive(int id, long demand, boolean cancellable) {
     Probe<byte[]> probe = reader(id, "receive", demand);
     probe.cancellable = cancellable;
-    probe.onItem = message -> side.other.messages.arrive(id, message, true);
+    probe.onItem = message -> side.other.messages.arrive(id, message);
     Flux<byte[]> messages =
         side.world.oneIn(2) ? side.endpoint.receive(id) : side.endpoint.receive(id, Payload.CODEC);
     side.act(() -> messages.subscribe(probe));
@@ -131,22 +131,15 @@ final class Messages {
 
   void receiveInto(int id) {
     Probe<Long> probe = reader(id, "receiveInto", side.world.below(2));
-    // A receive that was cancelled after its grant still runs to its end, into the slices.
+
     Region region =
-        side.lend(
-            new byte[side.world.pick(50, Side.MAX_MESSAGE, Side.MAX_MESSAGE)],
-            contents -> {
-              int length = ByteBuffer.wrap(contents).getInt(4);
-              if (probe.cancelled && probe.received == 0 && length > 0 && !side.world.disturbed) {
-                side.other.messages.arrive(id, Arrays.copyOf(contents, length), false);
-              }
-            });
+        side.lend(new byte[side.world.pick(50, Side.MAX_MESSAGE, Side.MAX_MESSAGE)], () -> {});
     ByteBuffer view = region.asByteBuffer();
     probe.onItem =
         length -> {
           byte[] message = new byte[length.intValue()];
           view.get(0, message);
-          side.other.messages.arrive(id, message, true);
+          side.other.messages.arrive(id, message);
         };
     side.act(
         () -> {
@@ -155,7 +148,7 @@ final class Messages {
         });
   }
 
-  private void arrive(int id, byte[] message, boolean inOrder) {
+  private void arrive(int id, byte[] message) {
     ByteBuffer header = ByteBuffer.wrap(message);
     if (message.length < HEADER
         || header.getInt(4) != message.length
@@ -176,9 +169,9 @@ final class Messages {
                 message.length),
         "a message arrived changed");
     side.world.expect(
-        sender.arrived.add(serial) && (serial > sender.lastArrived || !inOrder),
+        sender.arrived.add(serial) && serial > sender.lastArrived,
         "a message arrived twice or out of order");
-    sender.lastArrived = Math.max(sender.lastArrived, serial);
+    sender.lastArrived = serial;
     sender.onArrival.getOrDefault(serial, () -> {}).run();
   }
 

@@ -40,7 +40,7 @@ final class Payload {
   Payload(Side side, byte[] bytes) {
     this.side = side;
     this.bytes = bytes.clone();
-    region = side.world.oneIn(3) ? side.lend(bytes, contents -> {}) : null;
+    region = side.world.oneIn(3) ? side.lend(bytes, () -> {}) : null;
     encoded = region == null && side.world.oneIn(2);
   }
 

@@ -72,7 +72,7 @@ final class RemoteMemory {
               payload::reuse);
         }
         case 3, 4 -> {
-          Region into = side.lend(new byte[length], contents -> {});
+          Region into = side.lend(new byte[length], () -> {});
           ByteBuffer view = into.asByteBuffer();
           return new Step(
               Operation.get(remote, base + at, side.split(into)),
@@ -128,10 +128,7 @@ final class RemoteMemory {
   void export() {
     region =
         side.lend(
-            new byte[SIZE],
-            contents -> own = null,
-            RegionOption.key(KEY),
-            RegionOption.countWrites());
+            new byte[SIZE], () -> own = null, RegionOption.key(KEY), RegionOption.countWrites());
     own = region.asByteBuffer();
     region.remoteWrites().subscribe(total -> counted = total);
   }

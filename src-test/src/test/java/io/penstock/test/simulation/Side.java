@@ -15,7 +15,6 @@ import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.concurrent.Executor;
-import java.util.function.Consumer;
 
 /** One end of the simulated connection, with settings small enough to be hit all the time. */
 final class Side {
@@ -108,7 +107,7 @@ final class Side {
    * Registers a copy of some bytes. Once the region is freed they are overwritten, as a user's
    * would be.
    */
-  Region lend(byte[] bytes, Consumer<byte[]> lastContents, RegionOption... options) {
+  Region lend(byte[] bytes, Runnable onFreed, RegionOption... options) {
     ByteBuffer buffer =
         BUFFERS.isEmpty() ? ByteBuffer.allocateDirect(RemoteMemory.SIZE) : BUFFERS.remove();
     Region region = host.regions().register(buffer.put(0, bytes).slice(0, bytes.length), options);
@@ -118,9 +117,8 @@ final class Side {
             null,
             null,
             () -> {
-              byte[] contents = new byte[bytes.length];
-              buffer.get(0, contents).put(0, new byte[bytes.length]);
-              lastContents.accept(contents);
+              buffer.put(0, new byte[bytes.length]);
+              onFreed.run();
               BUFFERS.add(buffer);
             });
     return region;

@@ -51,7 +51,7 @@ final class Crowd {
       before = footprint();
       listener
           .accept()
-          .flatMap(peer -> peer.send(ECHO, peer.receive(ECHO)), ENDPOINTS)
+          .flatMap(peer -> peer.send(ECHO, peer.receive(ECHO).take(CHUNKS)), ENDPOINTS)
           .subscribe(null, this::fail);
     }
 
@@ -69,13 +69,18 @@ final class Crowd {
   static final class Sender extends Messages.Sender {
     private final double resident;
 
-    Sender(Site site, String address) {
+    /** With {@code stay} false, closes each endpoint after its 10 MiB: same history, no crowd. */
+    Sender(Site site, String address, boolean stay) {
       super(site, address);
       long before = footprint();
       byte[] chunk = new byte[CHUNK];
       new Random(1).nextBytes(chunk);
       for (int i = 0; i < ENDPOINTS; i++) {
-        carry(node.connect(address).block(), chunk);
+        Endpoint peer = node.connect(address).block();
+        carry(peer, chunk);
+        if (!stay) {
+          peer.closeGracefully().block();
+        }
       }
       resident = (double) (footprint() - before) / ENDPOINTS;
     }

@@ -17,7 +17,8 @@ public enum Workload {
   STREAM(Routes.StreamServer::new, Routes.StreamClient::new),
   REQUESTS(Routes.RequestServer::new, (site, to) -> Requests.concurrent(Routes.caller(site, to))),
   WAKE(Routes.RequestServer::new, (site, to) -> Requests.afterSilence(Routes.caller(site, to))),
-  CROWD(Crowd.Receiver::new, Crowd.Sender::new),
+  CROWD(Crowd.Receiver::new, (site, to) -> new Crowd.Sender(site, to, true)),
+  CROWD_GONE(Crowd.Receiver::new, (site, to) -> new Crowd.Sender(site, to, false)),
   AERON_MESSAGES(site -> new AeronPeer.Receiver(), (site, to) -> new AeronPeer.Sender(to)),
   AERON_ROUND_TRIP(site -> new AeronPeer.Echo(), (site, to) -> new AeronPeer.Caller(to)),
   RSOCKET_STREAM(

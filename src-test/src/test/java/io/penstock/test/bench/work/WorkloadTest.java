@@ -20,7 +20,7 @@ class WorkloadTest {
   private static final Site SITE = Site.loopback("cma");
 
   @ParameterizedTest
-  @EnumSource(names = "(?!AERON|RSOCKET).*", mode = EnumSource.Mode.MATCH_ALL)
+  @EnumSource(names = "(?!AERON|RSOCKET|CROWD_GONE).*", mode = EnumSource.Mode.MATCH_ALL)
   void passesRightRoundsAndDetectsWrongContent(Workload workload) {
     try (Sides sides = Sides.of(workload)) {
       sides.run(new Round(1, 20), new Round(1, 20));
