@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 
 import io.penstock.cma.RingFuzzer;
 import io.penstock.test.races.Tool;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HexFormat;
@@ -40,14 +41,15 @@ class FuzzTest {
   @Tag("long")
   @ParameterizedTest
   @ValueSource(classes = {FrameFuzzer.class, HandshakeFuzzer.class, RingFuzzer.class})
-  void jazzerFindsNothingWithA64MebibyteHeap(Class<?> fuzzer, @TempDir Path folder)
+  void jazzerFindsNothingAndItsInputsFitA64MebibyteHeap(Class<?> fuzzer, @TempDir Path folder)
       throws Exception {
+    Path corpus = Files.createDirectory(folder.resolve("corpus"));
     String report =
         Tool.run(
             folder,
             Duration.ofSeconds(SECONDS + 300L),
             "java",
-            "-Xmx64m",
+            "-Xmx1g",
             "-XX:+IgnoreUnrecognizedVMOptions",
             "-XX:+EnableDynamicAgentLoading",
             "-Dorg.slf4j.simpleLogger.defaultLogLevel=error",
@@ -59,7 +61,22 @@ class FuzzTest {
             "--custom_hook_includes=io.penstock.**",
             "-max_total_time=" + SECONDS,
             "-max_len=512",
-            "-timeout=60");
+            "-timeout=60",
+            corpus.toString());
+    String replay =
+        Tool.run(
+            folder,
+            Duration.ofMinutes(5),
+            "java",
+            "-Xmx64m",
+            "-XX:+ExitOnOutOfMemoryError",
+            "-Dorg.slf4j.simpleLogger.defaultLogLevel=error",
+            "-cp",
+            Tool.classPath(),
+            Replay.class.getName(),
+            fuzzer.getName(),
+            corpus.toString());
+    assertThat(replay).containsPattern("replayed [1-9]");
     List<String> done =
         report.lines().filter(line -> line.startsWith("Done ") || line.contains("DONE")).toList();
     System.out.println(fuzzer.getSimpleName() + ": " + done);
