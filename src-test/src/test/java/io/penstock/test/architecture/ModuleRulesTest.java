@@ -1,0 +1,144 @@
+package io.penstock.test.architecture;
+
+import static com.tngtech.archunit.base.DescribedPredicate.not;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.name;
+import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.nameStartingWith;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** Which module and package may use which. A rule that matches no class fails. */
+@Tag("once")
+class ModuleRulesTest {
+  private static final JavaClasses LIBRARY =
+      new ClassFileImporter()
+          .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
+          .importPackages("io.penstock");
+
+  private static final String[] TRANSPORT_MODULES = {"io.penstock.cma..", "io.penstock.verbs.."};
+  private static final String METRICS = "io.penstock.metrics..";
+  private static final String[] REACTIVE = {"reactor..", "org.reactivestreams.."};
+
+  @Test
+  void transportsUseOnlyTheApiTheSpiAndSystemCalls() {
+    noClasses()
+        .that(transports())
+        .should()
+        .dependOnClassesThat(
+            resideInAPackage("io.penstock.internal..")
+                .and(
+                    not(resideInAnyPackage("io.penstock.internal.sys", "io.penstock.internal.tcp")))
+                .and(not(nameStartingWith("io.penstock.internal.datagram.Ports"))))
+        .check(LIBRARY);
+    noClasses()
+        .that()
+        .resideInAnyPackage(TRANSPORT_MODULES)
+        .should()
+        .dependOnClassesThat(
+            resideInAPackage("io.penstock.internal..")
+                .and(
+                    not(
+                        resideInAnyPackage(
+                            "io.penstock.internal.sys", "io.penstock.internal.datagram"))))
+        .check(LIBRARY);
+  }
+
+  private static DescribedPredicate<JavaClass> transports() {
+    // The package io.penstock.verbs itself also holds the reactive API for datagrams.
+    return resideInAnyPackage(
+            "io.penstock.cma..", "io.penstock.verbs.internal..", "io.penstock.internal.tcp")
+        .or(name("io.penstock.verbs.VerbsTransport"));
+  }
+
+  @Test
+  void transportsAndTheSpiKnowNothingOfReactor() {
+    noClasses()
+        .that(transports().or(resideInAnyPackage("io.penstock.spi", "io.penstock.internal.sys")))
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage(REACTIVE)
+        .check(LIBRARY);
+  }
+
+  @Test
+  void nothingNamesATransportModuleButItself() {
+    for (String module : TRANSPORT_MODULES) {
+      noClasses()
+          .that()
+          .resideOutsideOfPackage(module)
+          .should()
+          .dependOnClassesThat()
+          .resideInAPackage(module)
+          .check(LIBRARY);
+    }
+  }
+
+  @Test
+  void internalPackagesFormNoCycle() {
+    slices().matching("io.penstock.internal.(*)..").should().beFreeOfCycles().check(LIBRARY);
+  }
+
+  @Test
+  void theLibraryNeedsOnlyReactorSlf4jAndJnr() {
+    classes()
+        .that()
+        .resideOutsideOfPackage(METRICS)
+        .should()
+        .onlyDependOnClassesThat()
+        .resideInAnyPackage(
+            "",
+            "java..",
+            "javax.crypto..",
+            "jdk.net..",
+            "io.penstock..",
+            "reactor..",
+            "org.reactivestreams..",
+            "org.slf4j..",
+            "org.jspecify..",
+            "jnr.ffi..",
+            "com.kenai.jffi..")
+        .check(LIBRARY);
+  }
+
+  @Test
+  void micrometerStaysOptional() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackage(METRICS)
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage(METRICS)
+        .check(LIBRARY);
+  }
+
+  /** The samples are not on this class path, and need not be built, so this reads their source. */
+  @Test
+  void samplesUseOnlyThePublicApi() throws IOException {
+    try (Stream<Path> files = Files.walk(Path.of("..", "samples"))) {
+      List<Path> sources =
+          files.filter(file -> file.toString().matches(".*/src/main/.*\\.java")).toList();
+      assertThat(sources).isNotEmpty();
+      for (Path source : sources) {
+        assertThat(Files.readAllLines(source))
+            .as("%s", source)
+            .noneMatch(line -> line.matches(".*io\\.penstock\\.((\\w+\\.)?internal|spi|cma)\\b.*"));
+      }
+    }
+  }
+}
