@@ -46,8 +46,7 @@ class ChoiceTest {
     String address = rig.serve(ANY);
     try (Node node = Node.create()) {
       assertThat(node.transports().stream().map(TransportInfo::name))
-          .startsWith("cma")
-          .endsWith("tcp");
+          .containsExactly("cma", "verbs", "tcp");
       assertThat(await(node.connect(address)).transport()).isEqualTo("cma");
     }
   }

@@ -19,6 +19,7 @@ import io.penstock.Region;
 import io.penstock.RemoteRegion;
 import io.penstock.test.harness.Mode;
 import io.penstock.test.harness.OnEachTransport;
+import io.penstock.test.harness.Payloads;
 import io.penstock.test.harness.Peer;
 import io.penstock.test.harness.Probe;
 import io.penstock.test.harness.Rig;
@@ -28,7 +29,9 @@ import io.penstock.test.harness.Side;
 import io.penstock.test.harness.Source;
 import io.penstock.test.harness.Waits;
 import java.time.Duration;
+import java.util.List;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.Sinks;
 
 /** Aborting and draining endpoints, listeners and nodes. */
 class ClosingTest {
@@ -207,5 +210,47 @@ class ClosingTest {
                             .next()
                             .flatMap(late -> late.receive(1).single()))));
     assertThat(found).isEqualTo("hello");
+  }
+
+  @OnEachTransport
+  void aGracefulCloseLetsAHandlerAnswerAndRefusesThePeersNewStreams(Rig rig) {
+    Sinks.One<byte[]> answer = Sinks.one();
+    Endpoint endpoint =
+        rig.connect(
+            builder -> builder.onRequest("slow", (from, message) -> answer.asMono()),
+            Settings.DEFAULT);
+    rig.tell(
+        side ->
+            side.watch(
+                "slow", side.endpoint().request("slow", new byte[0]).map(Payloads::numberOf)));
+    until("the handler has the request", () -> answer.currentSubscriberCount() == 1);
+    Probe<Void> closing = Probe.on(endpoint.closeGracefully());
+    assertFails(endpoint.flush(), Reason.CLOSED);
+    rig.tell(side -> assertFails(side.endpoint().request("echo", new byte[1]), Reason.CLOSED));
+
+    answer.tryEmitValue(numbered(5, 100_000)).orThrow();
+    rig.tell(side -> assertThat(side.probe("slow").awaitComplete()).isEqualTo(List.of(5L)));
+    closing.awaitComplete();
+  }
+
+  @OnEachTransport
+  void aGracefulCloseEndsThoughThePeerNeverAnswers(Rig rig) {
+    Endpoint endpoint =
+        rig.connect(builder -> builder.drainTimeout(Duration.ofMillis(100)), Settings.DEFAULT);
+    try (Waits.Release held = rig.holdPeer()) {
+      await(endpoint.closeGracefully());
+      assertFails(endpoint.onClose(), Reason.TIMED_OUT);
+    }
+  }
+
+  @OnEachTransport
+  void aCallbackMayCloseItsOwnNode(Rig rig) {
+    Endpoint endpoint = rig.connect();
+    Probe<byte[]> closing =
+        Probe.on(endpoint.receive(1).doOnNext(message -> endpoint.node().close()));
+    rig.tell(
+        side -> side.watch("send", side.endpoint().send(1, new Source(Source.ENDLESS, 8).flux())));
+    assertReason(closing.awaitError(), Reason.CLOSED);
+    rig.tell(side -> assertReason(side.probe("send").awaitError(), Reason.PEER_LOST));
   }
 }

@@ -29,6 +29,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.io.TempDir;
+import reactor.core.publisher.Flux;
 
 /** Keys, bounds and rights. */
 class KeysTest {
@@ -175,5 +176,15 @@ class KeysTest {
     await(remote.fetchAdd(3 * GIB, 9));
     long word = rig.ask(side -> side.region().getLong(3 * GIB));
     assertThat(word).isEqualTo(9);
+  }
+
+  @OnEachTransport({Mode.CMA, Mode.TCP})
+  void anEndpointHolds65536AttachmentsAndOneMoreOnceOneCloses(Rig rig) {
+    Endpoint endpoint = rig.connect();
+    long key = rig.ask(side -> side.allocate(8).key());
+    RemoteRegion last = await(Flux.range(0, 65_536).flatMap(i -> endpoint.attach(key)).last());
+    assertFails(endpoint.attach(key), Reason.LIMIT_EXCEEDED);
+    last.close();
+    assertThat(await(endpoint.attach(key)).size()).isEqualTo(8);
   }
 }

@@ -12,6 +12,7 @@ import static io.penstock.test.harness.Scale.MIB;
 import static io.penstock.test.harness.Waits.await;
 import static io.penstock.test.harness.Waits.eventually;
 import static io.penstock.test.harness.Waits.onLoop;
+import static io.penstock.test.harness.Waits.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.Bytes;
@@ -31,6 +32,7 @@ import io.penstock.test.harness.Scale;
 import io.penstock.test.harness.Settings;
 import io.penstock.test.harness.Side;
 import io.penstock.test.harness.Source;
+import io.penstock.test.harness.Waits;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.concurrent.atomic.AtomicLong;
@@ -166,5 +168,32 @@ class LargeMessageTest {
         .isEqualTo(2);
     assertThat(await(inOrder(endpoint.channel("mirror", new Source(2, LARGE).flux())).count()))
         .isEqualTo(2);
+  }
+
+  @OnEachTransport
+  void oneWaitsWhileAnotherEndpointsMessageHasTheRoom(Rig rig) {
+    Endpoint first =
+        rig.connect(builder -> builder.maxMessageSize(LARGE).largeMessageMemory(LARGE));
+    rig.tell(side -> side.watch("first", side.endpoint().send(1, numbered(1, LARGE))));
+    rig.roundTrip();
+    Probe<Long> waiting;
+    Probe<Long> granted;
+    try (Waits.Release held = rig.holdPeer()) {
+      granted = Probe.on(first.receive(1).next().map(Payloads::numberOf));
+      until("the room is taken", () -> first.node().stats().reservedBytes() == LARGE);
+
+      Endpoint second = rig.local().connect(rig.serve(Settings.DEFAULT));
+      waiting = Probe.on(second.receive(1).next().map(Payloads::numberOf));
+      rig.tell(
+          side -> {
+            until("the second endpoint", () -> side.endpoints().size() == 2);
+            side.watch("second", side.endpoint().send(1, numbered(2, LARGE)));
+          });
+      // Lanes take turns, so by the end of this the message would have come if it could.
+      await(second.stream("numbers", Side.numbers(4 * LARGE / 4000, 4000)).then());
+      assertThat(waiting.hasEnded()).isFalse();
+    }
+    assertThat(granted.awaitComplete()).containsExactly(1L);
+    assertThat(waiting.awaitComplete()).containsExactly(2L);
   }
 }

@@ -18,6 +18,7 @@ import io.penstock.Endpoint;
 import io.penstock.Operation;
 import io.penstock.PenstockException.Reason;
 import io.penstock.Region;
+import io.penstock.RegionOption;
 import io.penstock.RemoteRegion;
 import io.penstock.Slice;
 import io.penstock.test.harness.Mode;
@@ -238,5 +239,27 @@ class OrderTest {
             side.watch("all", side.endpoint().receive(1).mergeWith(side.endpoint().receive(2))));
     blocked.awaitComplete();
     large.awaitComplete();
+  }
+
+  @OnEachTransport({Mode.CMA, Mode.CMA_DENIED})
+  void aFenceHoldsAPutBackUntilAnEarlierMessageHasArrived(Rig rig) {
+    Endpoint endpoint = rig.connect();
+    RemoteRegion remote = rig.attach(side -> side.allocate(8, RegionOption.shared()));
+    Probe<Completion> completions;
+    try (Waits.Release held = rig.holdPeer()) {
+      completions =
+          Probe.on(
+              endpoint.submit(
+                  Flux.just(
+                      Operation.send(1, new byte[8]),
+                      Operation.fence(),
+                      Operation.put(remote, 0, 7L, LONGS))));
+      // Nobody waits for the fence itself.
+      completions.awaitValues(2);
+      await(Mono.delay(Duration.ofMillis(20), endpoint.scheduler()));
+      rig.tell(side -> assertThat(side.region().getLong(0)).isZero());
+    }
+    assertThat(completions.awaitComplete()).hasSize(3).allMatch(Completion::isSuccess);
+    rig.tell(side -> assertThat(side.region().getLong(0)).isEqualTo(7));
   }
 }

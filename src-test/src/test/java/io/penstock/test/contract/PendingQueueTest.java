@@ -11,6 +11,7 @@ import static io.penstock.test.harness.Payloads.numbered;
 import static io.penstock.test.harness.Payloads.range;
 import static io.penstock.test.harness.Payloads.utf8;
 import static io.penstock.test.harness.Scale.KIB;
+import static io.penstock.test.harness.Scale.MIB;
 import static io.penstock.test.harness.Waits.await;
 import static io.penstock.test.harness.Waits.eventually;
 import static io.penstock.test.harness.Waits.onLoop;
@@ -34,6 +35,7 @@ import io.penstock.test.harness.Scale;
 import io.penstock.test.harness.Source;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** Backpressure: {@code NO_RESOURCE}, then the pending queue, then dispatch. */
@@ -216,5 +218,17 @@ class PendingQueueTest {
     }
     messages.cancel();
     puts.cancel();
+  }
+
+  @OnEachTransport
+  void aLongMessageLetsAShorterOneOfAnotherLaneFinishFirst(Rig rig) {
+    int length = Scale.of(32 * MIB, 2 * MIB);
+    Endpoint endpoint = rig.connect(builder -> builder.window(2 * length));
+    Flux<String> finished =
+        Flux.merge(
+            endpoint.send(1, new byte[length]).thenReturn("long"),
+            endpoint.send(2, new byte[length / 16]).thenReturn("short"));
+    assertThat(onLoop(endpoint, () -> Probe.on(finished)).awaitComplete())
+        .containsExactly("short", "long");
   }
 }

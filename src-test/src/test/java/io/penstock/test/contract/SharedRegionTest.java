@@ -1,12 +1,17 @@
 package io.penstock.test.contract;
 
+import static io.penstock.test.harness.Payloads.inOrder;
+import static io.penstock.test.harness.Payloads.numbered;
 import static io.penstock.test.harness.Payloads.pattern;
+import static io.penstock.test.harness.Payloads.range;
 import static io.penstock.test.harness.Scale.KIB;
 import static io.penstock.test.harness.Scale.MIB;
 import static io.penstock.test.harness.Waits.await;
 import static io.penstock.test.harness.Waits.eventually;
+import static io.penstock.test.harness.Waits.onLoop;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.penstock.Endpoint;
 import io.penstock.Kind;
 import io.penstock.Region;
 import io.penstock.RegionOption;
@@ -15,12 +20,14 @@ import io.penstock.Tier;
 import io.penstock.test.harness.Mode;
 import io.penstock.test.harness.OnEachTransport;
 import io.penstock.test.harness.Payloads;
+import io.penstock.test.harness.Probe;
 import io.penstock.test.harness.Resources;
 import io.penstock.test.harness.Rig;
 import io.penstock.test.harness.Scale;
 import io.penstock.test.harness.Waits;
 import java.util.ArrayList;
 import java.util.List;
+import reactor.core.publisher.Flux;
 
 /** Regions that a peer on the same host maps. */
 class SharedRegionTest {
@@ -70,5 +77,24 @@ class SharedRegionTest {
 
   private static List<String> sharedMappings() {
     return Resources.mappings().stream().filter(line -> line.contains("/memfd:")).toList();
+  }
+
+  @OnEachTransport({Mode.CMA, Mode.CMA_DENIED})
+  void manyAttachesAtOnceEachGetTheirOwnRegion(Rig rig) {
+    Endpoint endpoint = rig.connect();
+    int count = Scale.of(600, 20);
+    rig.tell(
+        side ->
+            range(count)
+                .forEach(
+                    key ->
+                        side.regionOf(
+                            numbered(key, 64), RegionOption.key(key), RegionOption.shared())));
+    Flux<byte[]> contents =
+        Flux.range(0, count)
+            .flatMapSequential(
+                key -> endpoint.attach(key).flatMap(remote -> remote.get(0, 64)), count);
+    Probe<Long> found = onLoop(endpoint, () -> Probe.on(inOrder(contents)));
+    assertThat(found.awaitComplete()).hasSize(count);
   }
 }

@@ -265,6 +265,9 @@ class StreamsTest {
     for (boolean here : List.of(true, false)) {
       Endpoint endpoint =
           here ? rig.connect(small, Settings.DEFAULT) : rig.connect(Settings.DEFAULT, small);
+      // What this one's windows grow by must come back when it ends.
+      await(endpoint.channel("mirror", new Source(Scale.of(500, 50), 1000).flux()).then());
+      rig.tell(side -> until("no stream", () -> side.endpoint().stats().openStreams() == 0));
       List<Probe<byte[]>> channels =
           range(17).stream()
               .map(
@@ -275,7 +278,7 @@ class StreamsTest {
               .toList();
       assertThat(assertReason(channels.get(16).awaitError(), Reason.LIMIT_EXCEEDED))
           .contains("streamMemory");
-      channels.subList(0, 12).forEach(open -> open.awaitValues(1));
+      channels.subList(0, 16).forEach(open -> open.awaitValues(1));
       channels.forEach(Probe::cancel);
       rig.tell(side -> until("no stream", () -> side.endpoint().stats().openStreams() == 0));
       rig.roundTrip();

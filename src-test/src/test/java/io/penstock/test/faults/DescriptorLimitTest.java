@@ -1,8 +1,12 @@
 package io.penstock.test.faults;
 
 import static io.penstock.test.harness.Failures.assertReason;
+import static io.penstock.test.harness.Payloads.inOrder;
+import static io.penstock.test.harness.Payloads.numbered;
+import static io.penstock.test.harness.Payloads.range;
 import static io.penstock.test.harness.Waits.await;
 import static io.penstock.test.harness.Waits.eventually;
+import static io.penstock.test.harness.Waits.onLoop;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
@@ -10,6 +14,7 @@ import io.penstock.Endpoint;
 import io.penstock.Node;
 import io.penstock.PenstockException.Reason;
 import io.penstock.RegionOption;
+import io.penstock.test.harness.Mode;
 import io.penstock.test.harness.OnEachTransport;
 import io.penstock.test.harness.Peer;
 import io.penstock.test.harness.Probe;
@@ -29,6 +34,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
+import reactor.core.publisher.Flux;
 
 /** A process that has run out of descriptors, at each step of a connection. */
 class DescriptorLimitTest {
@@ -131,5 +137,33 @@ class DescriptorLimitTest {
         }
       }
     }
+  }
+
+  @OnEachTransport(Mode.CMA)
+  void aSharedRegionWhoseDescriptorFindsNoRoomIsNeverTakenForAnother(Rig rig) {
+    Peer starved = rig.useOwnPeer(LIMITED);
+    rig.connect();
+    int count = 40;
+    range(count)
+        .forEach(
+            key ->
+                rig.local()
+                    .regionOf(numbered(key, 64), RegionOption.key(key), RegionOption.shared()));
+    starved.tell(
+        side -> {
+          loadClasses();
+          Endpoint endpoint = side.endpoint();
+          Flux<byte[]> contents =
+              Flux.range(0, count)
+                  .flatMapSequential(
+                      key -> endpoint.attach(key).flatMap(remote -> remote.get(0, 64)));
+          for (int spare : List.of(100, 0, 1, 2, 5, 100)) {
+            hoardAllBut(spare);
+            Probe<Long> found = onLoop(endpoint, () -> Probe.on(inOrder(contents)));
+            found.awaitEnd();
+            release();
+            assertThat(found.awaitComplete()).hasSize(count);
+          }
+        });
   }
 }

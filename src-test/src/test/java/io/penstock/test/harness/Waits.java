@@ -68,7 +68,10 @@ public final class Waits {
         .schedule(
             () -> {
               held.complete(null);
-              result(released);
+              // Longer than any wait that a test makes meanwhile, so that it never rescues one.
+              released
+                  .completeOnTimeout(null, 3 * Scale.TIMEOUT.toSeconds(), TimeUnit.SECONDS)
+                  .join();
             });
     result(held);
     return () -> released.complete(null);

@@ -1,6 +1,7 @@
 package io.penstock.test.tck;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.penstock.Endpoint;
 import io.penstock.RemoteRegion;
@@ -14,10 +15,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Set;
-import java.util.TreeSet;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.DynamicContainer;
 import org.junit.jupiter.api.DynamicNode;
 import org.junit.jupiter.api.DynamicTest;
@@ -31,7 +29,7 @@ import org.testng.SkipException;
 /**
  * Runs the Reactive Streams TCK, with the peer in another process. The TCK is written for TestNG,
  * and skips an optional rule that is broken; here its methods run under JUnit, and such a skip is a
- * failure. Only rules that need more elements than a publisher can have are skipped.
+ * failure. Only rules that need more elements than a publisher can have are left out.
  */
 @Tag("once")
 class ReactiveStreamsTckTest {
@@ -56,13 +54,14 @@ class ReactiveStreamsTckTest {
     List<Method> rules =
         Arrays.stream(PublisherVerification.class.getMethods())
             .filter(method -> method.isAnnotationPresent(org.testng.annotations.Test.class))
-            .filter(method -> applies(method.getName(), subject))
+            .filter(method -> applies(method, subject))
             .sorted(Comparator.comparing(Method::getName))
             .toList();
-    assertThat(rules).hasSizeGreaterThan(20);
-    Set<String> passed = new TreeSet<>();
+    assertThat(rules).hasSizeGreaterThanOrEqualTo(subject.maxElements() == 1 ? 8 : 20);
     for (Method rule : rules) {
-      steps.add(DynamicTest.dynamicTest(rule.getName(), () -> check(rule, subject, passed)));
+      steps.add(
+          DynamicTest.dynamicTest(
+              rule.getName(), () -> check(rule, new Verification(rig, subject))));
     }
     steps.add(
         DynamicTest.dynamicTest(
@@ -70,7 +69,6 @@ class ReactiveStreamsTckTest {
             () -> {
               rig.local().endpoints().forEach(Endpoint::close);
               rig.close();
-              assertThat(passed).hasSizeGreaterThanOrEqualTo(subject.maxElements() == 1 ? 8 : 20);
             }));
     return DynamicContainer.dynamicContainer(subject.name() + " on " + mode, steps);
   }
@@ -81,24 +79,27 @@ class ReactiveStreamsTckTest {
     rig.local().keep(RemoteRegion.class, rig.attach(8));
   }
 
-  private static boolean applies(String rule, Subject subject) {
-    boolean needsFailure = rule.contains("spec104") || rule.contains("mayRejectCalls");
-    return !rule.startsWith("untested_")
-        && (subject.repeats() || !rule.contains("spec111"))
-        && !(needsFailure && subject.name().equals("purge"));
+  private static boolean applies(Method rule, Subject subject) {
+    String name = rule.getName();
+    boolean needsFailure = name.contains("spec104") || name.contains("mayRejectCalls");
+    return !name.startsWith("untested_")
+        && (subject.repeats() || !name.contains("spec111"))
+        && (subject.failed() != null || !needsFailure)
+        && !needsMoreElements(rule, subject);
   }
 
-  private void check(Method rule, Subject subject, Set<String> passed) throws Throwable {
-    Verification verification = new Verification(rig, subject);
+  /** Asks the TCK by a dry run: it says so before it wants a publisher, of which there is none. */
+  private static boolean needsMoreElements(Method rule, Subject subject) {
+    Subject none = new Subject(subject.name(), subject.maxElements(), false, null, null);
+    Throwable outcome = catchThrowable(() -> check(rule, new Verification(null, none)));
+    return outcome instanceof SkipException && outcome.getMessage().contains("required elements");
+  }
+
+  private static void check(Method rule, Verification verification) throws Throwable {
     verification.setUp();
     try {
       rule.invoke(verification);
-      passed.add(rule.getName());
     } catch (InvocationTargetException e) {
-      boolean needsMoreElements =
-          e.getCause() instanceof SkipException
-              && e.getCause().getMessage().contains("required elements");
-      Assumptions.assumeFalse(needsMoreElements, e.getCause()::getMessage);
       throw e.getCause();
     }
   }

@@ -30,7 +30,7 @@ import reactor.core.publisher.Mono;
  * @param maxElements the most that it can emit
  * @param repeats whether it serves several subscribers at once
  * @param publisher makes one that emits so many elements and completes
- * @param failed makes one that fails at once
+ * @param failed makes one that fails at once; null if it cannot fail
  */
 record Subject(
     String name,
@@ -84,7 +84,7 @@ record Subject(
             "submit", ANY, false, Subject::submit, rig -> aborted(rig).submit(Flux.never())),
         new Subject(
             "completions", QUEUED, false, Subject::completions, rig -> aborted(rig).completions()),
-        new Subject("purge", QUEUED, false, Subject::purge, rig -> null),
+        new Subject("purge", QUEUED, false, Subject::purge, null),
         new Subject(
             "request",
             1,
