@@ -1,5 +1,6 @@
 package io.penstock.test.faults;
 
+import org.junit.jupiter.api.Tag;
 import static io.penstock.test.harness.Failures.assertFails;
 import static io.penstock.test.harness.Failures.assertReason;
 import static io.penstock.test.harness.Waits.await;
@@ -27,6 +28,7 @@ import org.junit.jupiter.api.io.TempDir;
  * Addresses as people type them. The peer has a network namespace and a hosts file of its own, so
  * no look-up and no mistyped address leaves it.
  */
+@Tag("once")
 class AddressTest {
   private static Peer isolated(Rig rig, Path hosts) throws IOException {
     Files.writeString(

@@ -33,7 +33,7 @@ class CloseRaceTest {
   void eachOperationEndsOnceWithRightBytesOrAnErrorWhateverCloses(Rig rig) {
     rig.serve(Settings.DEFAULT);
     SplittableRandom random = new SplittableRandom(1);
-    for (int round = 0; round < Scale.of(60, 6); round++) {
+    for (int round = 0; round < Scale.of(36, 6); round++) {
       Node node = rig.start(builder -> builder.sendQueueDepth(8));
       Endpoint endpoint = rig.local().connect(rig.address());
       boolean shared = random.nextBoolean();

@@ -1,5 +1,6 @@
 package io.penstock.test.faults;
 
+import org.junit.jupiter.api.Tag;
 import static io.penstock.test.harness.Payloads.numberOf;
 import static io.penstock.test.harness.Payloads.numbered;
 import static io.penstock.test.harness.Scale.MIB;
@@ -21,6 +22,7 @@ import java.util.List;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Peers in namespaces of their own. */
+@Tag("once")
 class ContainerTest {
   @OnEachTransport(Mode.CMA)
   void containersOfOnePodUseRingsAndNeverAimAtAnUnprovedPid(Rig rig) {

@@ -1,5 +1,6 @@
 package io.penstock.test.faults;
 
+import org.junit.jupiter.api.Tag;
 import static io.penstock.test.harness.Failures.assertFails;
 import static io.penstock.test.harness.Waits.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -15,6 +16,7 @@ import io.penstock.test.harness.Settings;
 import java.util.List;
 
 /** The kernel or the user id rules out cross-memory attach. */
+@Tag("once")
 class DeniedCmaTest {
   @OnEachTransport(Mode.CMA)
   void aDenialInOneDirectionRelaysOnlyThatDirection(Rig rig) {

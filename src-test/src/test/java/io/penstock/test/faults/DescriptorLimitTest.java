@@ -1,5 +1,6 @@
 package io.penstock.test.faults;
 
+import org.junit.jupiter.api.Tag;
 import static io.penstock.test.harness.Failures.assertReason;
 import static io.penstock.test.harness.Payloads.inOrder;
 import static io.penstock.test.harness.Payloads.numbered;
@@ -37,6 +38,7 @@ import java.util.stream.Stream;
 import reactor.core.publisher.Flux;
 
 /** A process that has run out of descriptors, at each step of a connection. */
+@Tag("once")
 class DescriptorLimitTest {
   private static final List<String> LIMITED = List.of("prlimit", "--nofile=512:512");
   private static final Deque<InputStream> HOARD = new ArrayDeque<>();

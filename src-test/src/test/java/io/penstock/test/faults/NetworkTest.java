@@ -1,5 +1,6 @@
 package io.penstock.test.faults;
 
+import org.junit.jupiter.api.Tag;
 import static io.penstock.test.harness.Failures.assertFails;
 import static io.penstock.test.harness.Failures.assertReason;
 import static io.penstock.test.harness.Payloads.inOrder;
@@ -19,6 +20,7 @@ import java.time.Duration;
 import java.util.List;
 
 /** Two hosts, as network namespaces with a link between them. */
+@Tag("once")
 class NetworkTest {
   @OnEachTransport(Mode.TCP)
   void hostsFallBackToTcpWithASecretAndFailAtTheTimeOutWhenTheLinkIsCut(Rig rig) {

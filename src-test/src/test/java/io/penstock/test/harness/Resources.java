@@ -1,5 +1,6 @@
 package io.penstock.test.harness;
 
+import java.nio.channels.SocketChannel;
 import static io.penstock.test.harness.Scale.KIB;
 
 import java.io.File;
@@ -19,6 +20,15 @@ import reactor.core.scheduler.Schedulers;
 
 /** What this process holds, as the kernel and the JVM report it. */
 public final class Resources {
+  static {
+    // From its first socket on, the JDK keeps one more open, which must not look like a leak.
+    try {
+      SocketChannel.open().close();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
   private Resources() {}
 
   /** Returns the open descriptors, as number and target, apart from plain files and pipes. */
