@@ -177,4 +177,23 @@ class CancelTest {
           });
     }
   }
+
+  @OnEachTransport
+  void aMessageCancelledOnTheProgressThreadNeverStartsThoughCreditHasJustCome(Rig rig) {
+    Endpoint endpoint = rig.connect(Lanes.NARROW);
+    Lanes.fill(endpoint, 1);
+    Probe<Void> queued = Probe.on(endpoint.send(1, numbered(99, 100)));
+    Probe<byte[]> trigger =
+        Probe.on(endpoint.receive(2).next().doOnNext(message -> queued.cancel()));
+    rig.settle();
+    // The message that cancels, and the credit, are both there when this side next looks.
+    try (Waits.Release held = hold(endpoint)) {
+      rig.tell(side -> await(side.endpoint().send(2, new byte[1])));
+      Lanes.takeAtPeer(rig, 1, Lanes.FITTING);
+      rig.tell(side -> await(Mono.delay(Duration.ofMillis(1), side.endpoint().scheduler())));
+    }
+    trigger.awaitComplete();
+    await(endpoint.send(1, numbered(4, 100)));
+    assertThat(Lanes.takeAtPeer(rig, 1, 1)).containsExactly(4L);
+  }
 }

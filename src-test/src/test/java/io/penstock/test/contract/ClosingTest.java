@@ -155,7 +155,11 @@ class ClosingTest {
     long key = region.key();
     rig.tell(side -> await(side.endpoint().attach(key)));
 
+    Probe<Void> closed = Probe.on(node.onClose());
+    rig.roundTrip();
+    assertThat(closed.hasEnded()).isFalse();
     node.close();
+    closed.awaitComplete();
     assertReason(receiving.awaitError(), Reason.CLOSED);
     accepting.awaitComplete();
     await(region.onClose());

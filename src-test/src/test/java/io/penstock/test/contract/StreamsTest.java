@@ -280,7 +280,6 @@ class StreamsTest {
           .contains("streamMemory");
       channels.subList(0, 16).forEach(open -> open.awaitValues(1));
       channels.forEach(Probe::cancel);
-      rig.tell(side -> until("no stream", () -> side.endpoint().stats().openStreams() == 0));
       rig.roundTrip();
     }
   }

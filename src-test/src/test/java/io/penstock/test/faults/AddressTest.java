@@ -1,6 +1,5 @@
 package io.penstock.test.faults;
 
-import org.junit.jupiter.api.Tag;
 import static io.penstock.test.harness.Failures.assertFails;
 import static io.penstock.test.harness.Failures.assertReason;
 import static io.penstock.test.harness.Waits.await;
@@ -22,6 +21,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 
 /**

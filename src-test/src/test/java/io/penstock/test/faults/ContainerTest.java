@@ -1,6 +1,5 @@
 package io.penstock.test.faults;
 
-import org.junit.jupiter.api.Tag;
 import static io.penstock.test.harness.Payloads.numberOf;
 import static io.penstock.test.harness.Payloads.numbered;
 import static io.penstock.test.harness.Scale.MIB;
@@ -19,6 +18,7 @@ import io.penstock.test.harness.Settings;
 import io.penstock.test.harness.Waits;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Peers in namespaces of their own. */

@@ -1,6 +1,5 @@
 package io.penstock.test.faults;
 
-import org.junit.jupiter.api.Tag;
 import static io.penstock.test.harness.Failures.assertFails;
 import static io.penstock.test.harness.Waits.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -14,6 +13,7 @@ import io.penstock.test.harness.Rig;
 import io.penstock.test.harness.Scale;
 import io.penstock.test.harness.Settings;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 
 /** The kernel or the user id rules out cross-memory attach. */
 @Tag("once")

@@ -1,6 +1,5 @@
 package io.penstock.test.faults;
 
-import org.junit.jupiter.api.Tag;
 import static io.penstock.test.harness.Failures.assertReason;
 import static io.penstock.test.harness.Payloads.inOrder;
 import static io.penstock.test.harness.Payloads.numbered;
@@ -35,6 +34,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import reactor.core.publisher.Flux;
 
 /** A process that has run out of descriptors, at each step of a connection. */

@@ -1,6 +1,5 @@
 package io.penstock.test.faults;
 
-import org.junit.jupiter.api.Tag;
 import static io.penstock.test.harness.Failures.assertFails;
 import static io.penstock.test.harness.Failures.assertReason;
 import static io.penstock.test.harness.Payloads.inOrder;
@@ -18,6 +17,7 @@ import io.penstock.test.harness.Side;
 import io.penstock.test.harness.Source;
 import java.time.Duration;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 
 /** Two hosts, as network namespaces with a link between them. */
 @Tag("once")

@@ -1,6 +1,5 @@
 package io.penstock.test.harness;
 
-import java.nio.channels.SocketChannel;
 import static io.penstock.test.harness.Scale.KIB;
 
 import java.io.File;
@@ -8,6 +7,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.management.BufferPoolMXBean;
 import java.lang.management.ManagementFactory;
+import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;

@@ -2,6 +2,7 @@ package io.penstock.test.tck;
 
 import static io.penstock.test.harness.Failures.assertReason;
 import static io.penstock.test.harness.Payloads.inOrder;
+import static io.penstock.test.harness.Payloads.numberOf;
 import static io.penstock.test.harness.Payloads.numbered;
 import static io.penstock.test.harness.Payloads.range;
 import static io.penstock.test.harness.Scale.KIB;
@@ -26,6 +27,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ThreadLocalRandom;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
@@ -184,5 +186,27 @@ class CancelRaceTest {
           attempts.forEach(attempt -> attempt.values().forEach(Endpoint::close));
           assertThat(node.stats().endpoints()).isEqualTo(1);
         });
+  }
+
+  @OnEachTransport
+  void aLargeMessageStaysForTheNextSubscriberWhenCancelRacesReceiveInto(Rig rig) {
+    Endpoint endpoint = rig.connect(builder -> builder.window(4 * KIB));
+    rig.tell(
+        side ->
+            side.watch(
+                "send",
+                side.endpoint()
+                    .send(1, Flux.range(0, Integer.MAX_VALUE).map(i -> numbered(i, 100_000)))));
+    List<Long> numbers = new CopyOnWriteArrayList<>();
+    for (int round = 0; round < ROUNDS / 5; round++) {
+      Region target = rig.local().allocate(100_000);
+      cancelSoon(
+          endpoint
+              .receiveInto(1, target)
+              .doOnNext(length -> numbers.add(numberOf(target.toArray()))));
+      numbers.add(await(endpoint.receive(1).next().map(Payloads::numberOf)));
+    }
+    rig.tell(side -> side.probe("send").cancel());
+    assertThat(numbers).isSorted().last().isEqualTo(numbers.size() - 1L);
   }
 }
