@@ -5,9 +5,7 @@ import static io.penstock.test.harness.Payloads.utf8;
 import static io.penstock.test.harness.Waits.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.penstock.test.harness.Scale;
 import io.penstock.test.harness.Waits;
-import io.penstock.test.verbs.Emulation;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -15,6 +13,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
 
 /** One run of the packaged {@code penstock} command, with its output in files. */
 final class Cli implements AutoCloseable {
@@ -34,7 +33,8 @@ final class Cli implements AutoCloseable {
     ProcessBuilder builder = new ProcessBuilder(command);
     builder.environment().put("PENSTOCK_SECRET", "the tests' secret");
     // The suite's class data archive is for another class path.
-    builder.environment().put("JAVA_TOOL_OPTIONS", Scale.SLOW ? Emulation.JVM_OPTIONS : "");
+    String options = Objects.toString(System.getenv("PENSTOCK_TEST_CLI_OPTIONS"), "");
+    builder.environment().put("JAVA_TOOL_OPTIONS", options);
     process = builder.redirectOutput(out.toFile()).redirectError(err.toFile()).start();
   }
 
