@@ -71,7 +71,10 @@ class ContainerTest {
   @OnEachTransport(Mode.CMA)
   void devShmIsNotNeeded(Rig rig) {
     rig.useOwnPeer(Namespaces.withTmpfs(Path.of("/dev/shm"), "ro,size=4k"));
-    rig.connect();
+    // From inside a user namespace the peer's own puts are relayed, so only this end is verified.
+    String address = rig.serve(Settings.DEFAULT);
+    rig.start(Settings.DEFAULT);
+    Mode.CMA.verify(rig.local().connect(address));
     Traffic.bothWays(rig);
     RemoteRegion shared =
         rig.attach(side -> side.regionOf(numbered(3, 4 * MIB), RegionOption.shared()));

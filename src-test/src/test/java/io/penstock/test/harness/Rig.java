@@ -47,7 +47,8 @@ public final class Rig implements AutoCloseable {
       // The JDK and librdmacm keep some descriptors for good from their first use on.
       Rig first = new Rig(mode);
       try {
-        first.connect();
+        // Under Yama, a child reaches this process only once it has opted in.
+        first.connect(Node.Builder::allowPtrace, Settings.DEFAULT);
         first.roundTrip();
         first.finish(false);
       } finally {

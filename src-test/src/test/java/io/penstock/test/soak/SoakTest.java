@@ -65,7 +65,9 @@ class SoakTest {
     address =
         hub.ask(
             side -> {
-              side.start(first, builder -> builder.threads(2).transports("cma", "verbs", "tcp"));
+              side.start(
+                  first,
+                  builder -> builder.threads(2).allowPtrace().transports("cma", "verbs", "tcp"));
               Workload.offerRegions(side);
               Listener listener = await(side.node().listen(Scale.anyPort()));
               listener.accept().subscribe(endpoint -> Workload.start(endpoint, first));
