@@ -5,6 +5,7 @@ import java.util.HashSet;
 import java.util.Set;
 import org.junit.platform.engine.DiscoverySelector;
 import org.junit.platform.engine.TestExecutionResult;
+import org.junit.platform.engine.discovery.ClassNameFilter;
 import org.junit.platform.engine.discovery.DiscoverySelectors;
 import org.junit.platform.engine.support.descriptor.MethodSource;
 import org.junit.platform.launcher.TagFilter;
@@ -16,6 +17,7 @@ import org.junit.platform.launcher.core.LauncherFactory;
 /**
  * Runs tests where Maven cannot: in the guest. Each argument is a package, a class, or {@code
  * class#method(parameters)}. It fails if a test fails, or if an argument leads to no passed test.
+ * Classes whose names match {@code penstock.test.without} are left out.
  */
 public final class SuiteMain implements TestExecutionListener {
   private final Set<String> passed = new HashSet<>();
@@ -31,7 +33,10 @@ public final class SuiteMain implements TestExecutionListener {
         .execute(
             LauncherDiscoveryRequestBuilder.request()
                 .selectors(Arrays.stream(arguments).map(SuiteMain::selector).toList())
-                .filters(TagFilter.excludeTags("long"))
+                .filters(
+                    TagFilter.excludeTags("long"),
+                    ClassNameFilter.excludeClassNamePatterns(
+                        System.getProperty("penstock.test.without", "none")))
                 .build(),
             suite);
     for (String argument : arguments) {

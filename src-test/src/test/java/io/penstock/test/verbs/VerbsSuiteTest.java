@@ -37,6 +37,10 @@ class VerbsSuiteTest {
   private static final String CLI =
       Path.of("../samples/cli/target/penstock.jar").toAbsolutePath().normalize().toString();
 
+  /** These start six JVMs, which takes the guest two minutes, so it runs them in the long check. */
+  private static final List<String> SLOW_IN_THE_GUEST =
+      List.of(TESTS + "faults.FlatMemoryTest", TESTS + "faults.DescriptorLimitTest");
+
   private record Outcome(int status, String output) {}
 
   @Test
@@ -62,8 +66,15 @@ class VerbsSuiteTest {
     if (!inGuest.isEmpty()) {
       requireGuest(onHost.isEmpty() ? "verbs was NOT tested" : "the guest's tests did NOT run");
       System.out.println("Testing verbs in a Soft-RoCE guest");
-      runInGuest(inGuest, folder);
+      runInGuest(inGuest, chosen == null ? SLOW_IN_THE_GUEST : List.of(), folder);
     }
+  }
+
+  @Test
+  @Tag("long")
+  void theSlowFaultTestsPassInTheGuest(@TempDir Path folder) throws Exception {
+    requireGuest("the slow fault tests did NOT run on verbs");
+    runInGuest(SLOW_IN_THE_GUEST, List.of(), folder);
   }
 
   private static void requireGuest(String otherwise) throws Exception {
@@ -76,7 +87,8 @@ class VerbsSuiteTest {
     }
   }
 
-  private static void runInGuest(List<String> tests, Path folder) throws Exception {
+  private static void runInGuest(List<String> tests, List<String> without, Path folder)
+      throws Exception {
     String classPath = JarredClassPath.in(folder);
     List<String> sample = List.of(TESTS + "contract.StreamsTest", TESTS + "contract.KeysTest");
     String suiteOptions =
@@ -86,7 +98,9 @@ class VerbsSuiteTest {
         Emulation.optionsFor(List.of(JAVA, "-jar", CLI, "info"), folder.resolve("cli.jsa"));
 
     List<String> command = new ArrayList<>(List.of(GUEST_SCRIPT, "env"));
-    command.add("JAVA_TOOL_OPTIONS=" + suiteOptions);
+    String exclusion =
+        without.isEmpty() ? "" : " -Dpenstock.test.without=" + String.join("|", without);
+    command.add("JAVA_TOOL_OPTIONS=" + suiteOptions + exclusion);
     command.add("PENSTOCK_TEST_CLI_OPTIONS=" + cliOptions);
     command.addAll(suite(classPath, "verbs", GUEST_ADDRESS, true, tests));
     assertPassed(run(command));
