@@ -84,7 +84,7 @@ public final class Connection extends Pollable implements LinkEvents {
     EndpointSettings settings = host.endpointSettings();
     link = peer.link();
     flow = new Flow(loop, settings.limits(), this::wake, this::route, this::confirm);
-    writer = new FrameWriter(link, this::wake, this::fail);
+    writer = new FrameWriter(link, flow.run(), this::wake, this::fail);
     poster =
         new Poster(link, settings.sendQueueDepth(), flow.encoderWindow(), this::wake, this::fail);
     messaging = new Messaging(flow, writer, poster, settings.terms(), peer.terms(), host.budget());

@@ -40,6 +40,8 @@ final class FrameReader {
           copyEnd = Math.min(end, at + copy.length);
           packet.get(at, copy, 0, copyEnd - at);
         }
+        // The peer can rewrite shared memory at any time, and the copy must agree with the checks.
+        Words.putLong(copy, at - copyStart, header);
         at = copyStart + readRun(inbox, header, at - copyStart, copyEnd - copyStart);
         continue;
       }
@@ -67,18 +69,28 @@ final class FrameReader {
     byte[] bytes = copy;
     int size = Frame.length(first);
     long ofLane = first - size;
-    for (int at = start; ; ) {
-      inbox.onMessage(bytes, at + Frame.HEADER, size);
+    long last = first;
+    int longest = size;
+    int messages = 0;
+    int sum = 0;
+    int at = start;
+    do {
+      messages++;
+      sum += size;
       at += Frame.span(size);
-      if (at + Frame.HEADER > end) {
-        return at;
+      long header = at + Frame.HEADER <= end ? Words.getLong(bytes, at) : 0;
+      // While lengths repeat, the next position does not have to wait for this load.
+      if (header != last) {
+        last = header;
+        size = Frame.length(header);
+        if (header - size != ofLane || size > Frame.MAX_SMALL) {
+          break;
+        }
+        longest = Math.max(longest, size <= end - at - Frame.HEADER ? size : 0);
       }
-      long header = Words.getLong(bytes, at);
-      size = Frame.length(header);
-      if (header - size != ofLane || size > end - at - Frame.HEADER) {
-        return at;
-      }
-    }
+    } while (size <= end - at - Frame.HEADER);
+    inbox.onRun(bytes, start, at, messages, sum, longest);
+    return at;
   }
 
   private void dispatch(Frame other) {

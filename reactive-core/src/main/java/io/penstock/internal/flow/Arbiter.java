@@ -69,6 +69,7 @@ public final class Arbiter {
 
   /** Returns whether work would start at once. */
   public boolean accepts(Lane lane, Work work) {
+    flow.run().settle();
     return lane.isClear() && lane.accepts(work);
   }
 
@@ -98,6 +99,7 @@ public final class Arbiter {
   }
 
   private void admit(Lane lane, Work work, Work.Owner owner) {
+    flow.run().settle();
     work.owner = owner;
     work.lane = lane;
     work.sequence = sequence++;

@@ -120,6 +120,7 @@ public final class Barriers {
               + limit
               + " flushes and fences wait for the peer; wait for earlier ones, or raise maxPendingOperations");
     }
+    flow.run().settle();
     Epoch epoch = current;
     epoch.end = flow.arbiter().sequence();
     closed.add(epoch);

@@ -25,6 +25,11 @@ public final class Counters {
     counts[cell + 1] += bytes;
   }
 
+  public void count(int cell, int operations, long bytes) {
+    counts[cell] += operations;
+    counts[cell + 1] += bytes;
+  }
+
   public void countNoResource() {
     counts[NO_RESOURCE]++;
   }

@@ -5,6 +5,7 @@ import io.penstock.PenstockException.Reason;
 import io.penstock.internal.memory.Window;
 import io.penstock.internal.progress.ProgressLoop;
 import io.penstock.internal.sys.Sizes;
+import io.penstock.internal.wire.Run;
 import java.util.ArrayDeque;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
@@ -28,6 +29,7 @@ public final class Flow {
   private final Barriers barriers;
   private final Lifetime lifetime;
   private final Counters counters = new Counters();
+  private final Run run = new Run();
   private final Window encoderWindow = new Window();
   private final ArrayDeque<Work> spare = new ArrayDeque<>();
   private final AtomicInteger handedOver = new AtomicInteger();
@@ -73,6 +75,10 @@ public final class Flow {
     return counters;
   }
 
+  public Run run() {
+    return run;
+  }
+
   public Window encoderWindow() {
     return encoderWindow;
   }
@@ -83,7 +89,7 @@ public final class Flow {
 
   /** Returns whether the caller may touch this state: on its thread, and not inside an encoder. */
   public boolean isDirect() {
-    return loop.inLoop() && !encoderWindow.isOpen();
+    return loop.inLoop() && !encoderWindow.isOpen() && !run.isRunning();
   }
 
   Work newWork() {

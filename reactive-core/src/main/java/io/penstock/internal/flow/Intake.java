@@ -3,6 +3,7 @@ package io.penstock.internal.flow;
 import static java.util.Objects.requireNonNull;
 
 import io.penstock.internal.progress.Step;
+import io.penstock.internal.wire.Run;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.reactivestreams.Subscription;
@@ -22,6 +23,7 @@ abstract class Intake<T> extends Step implements CoreSubscriber<T> {
   static final int BATCH = 256;
 
   final Flow flow;
+  final Run run;
   private final Context context;
   private volatile @Nullable Subscription upstream;
 
@@ -38,6 +40,7 @@ abstract class Intake<T> extends Step implements CoreSubscriber<T> {
   Intake(Flow flow, Context context) {
     super(flow.loop());
     this.flow = flow;
+    this.run = flow.run();
     this.context = context;
   }
 
@@ -134,7 +137,7 @@ abstract class Intake<T> extends Step implements CoreSubscriber<T> {
   }
 
   private boolean isInOrder() {
-    return flow.isDirect() && handedOver == takenOver;
+    return (run.isAtHand() || flow.isDirect()) && handedOver == takenOver;
   }
 
   @Override

@@ -100,7 +100,7 @@ public final class SourcePump<T> extends Intake<T> implements Work.Owner {
       if (length > longestLately) {
         longestLately = length;
       }
-      if (lane.trySend(item, encoder, length)) {
+      if (run.tryAdd(lane, item, encoder, length) || lane.trySend(item, encoder, length)) {
         return;
       }
     } catch (PenstockException e) {

@@ -7,9 +7,10 @@ import java.nio.ByteBuffer;
 final class BufferLoan extends Loan {
   private ByteBuffer buffer = ByteBuffer.allocate(0);
 
-  void begin(ByteBuffer bytes, int at, int length) {
+  BufferLoan lend(ByteBuffer bytes) {
     buffer = bytes;
-    begin(at, length);
+    lendHere();
+    return this;
   }
 
   @Override

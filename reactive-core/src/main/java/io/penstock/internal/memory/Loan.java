@@ -1,32 +1,66 @@
 package io.penstock.internal.memory;
 
+import static java.util.Objects.requireNonNull;
+
+import io.penstock.Decoder;
+import io.penstock.Encoder;
 import io.penstock.MutableBytes;
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
 import org.jspecify.annotations.Nullable;
 
 /** Bytes that are valid for one call, on one thread. */
-abstract class Loan implements MutableBytes {
+public abstract class Loan implements MutableBytes {
   private static final int OVER = -1;
 
   private int start;
   private int size = OVER;
   private @Nullable Thread borrower;
 
-  final void begin(int at, int length) {
+  Loan() {}
+
+  /** Makes this thread the one that the next calls lend to. */
+  protected final void lendHere() {
     // Storing a reference costs a collector barrier, and this one rarely changes.
-    if (borrower != Thread.currentThread()) {
+    if (!isLentHere()) {
       borrower = Thread.currentThread();
     }
+  }
+
+  protected final boolean isLentHere() {
+    return borrower == Thread.currentThread();
+  }
+
+  protected final <T> void encode(T value, Encoder<? super T> encoder, int at, int length) {
     start = at;
     size = length;
+    try {
+      encoder.encode(value, this);
+    } catch (Throwable e) {
+      throw failed("encoder", e);
+    } finally {
+      size = OVER;
+    }
   }
 
-  final void end() {
-    size = OVER;
+  /** Runs a decoder on part of what was last lent. */
+  public final <T> T decode(Decoder<? extends T> decoder, int at, int length) {
+    start = at;
+    size = length;
+    try {
+      return requireNonNull(decoder.decode(this), "a decoder must not return null");
+    } catch (Throwable e) {
+      throw failed("decoder", e);
+    } finally {
+      size = OVER;
+    }
   }
 
-  final boolean isRunning() {
+  static PenstockException failed(String who, Throwable cause) {
+    return new PenstockException(Reason.CODEC_FAILED, "the " + who + " threw " + cause, cause);
+  }
+
+  public final boolean isRunning() {
     return size != OVER;
   }
 

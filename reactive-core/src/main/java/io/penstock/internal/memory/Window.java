@@ -1,7 +1,5 @@
 package io.penstock.internal.memory;
 
-import static java.util.Objects.requireNonNull;
-
 import io.penstock.Decoder;
 import io.penstock.Encoder;
 import io.penstock.PenstockException;
@@ -13,7 +11,7 @@ import java.nio.ByteBuffer;
  * one.
  */
 public final class Window {
-  private final ArrayLoan arrayLoan = new ArrayLoan();
+  private final ArrayLoan arrayLoan = new ArrayLoan(new byte[0]);
   private final BufferLoan bufferLoan = new BufferLoan();
 
   public Window() {}
@@ -29,7 +27,7 @@ public final class Window {
     try {
       size = encoder.size(value);
     } catch (Throwable e) {
-      throw failed("encoder", e);
+      throw Loan.failed("encoder", e);
     }
     if (size < 0) {
       throw new PenstockException(
@@ -39,54 +37,29 @@ public final class Window {
   }
 
   public <T> void encode(T value, Encoder<? super T> encoder, byte[] into, int at, int length) {
-    arrayLoan.begin(into, at, length);
-    encode(value, encoder, arrayLoan);
+    arrayLoan.lend(into).encode(value, encoder, at, length);
   }
 
   public <T> void encode(T value, Encoder<? super T> encoder, ByteBuffer into, int at, int length) {
-    bufferLoan.begin(into, at, length);
-    encode(value, encoder, bufferLoan);
-  }
-
-  private static <T> void encode(T value, Encoder<? super T> encoder, Loan loan) {
-    try {
-      encoder.encode(value, loan);
-    } catch (Throwable e) {
-      throw failed("encoder", e);
-    } finally {
-      loan.end();
-    }
+    bufferLoan.lend(into).encode(value, encoder, at, length);
   }
 
   public <T> T decode(Decoder<? extends T> decoder, byte[] from, int at, int length) {
-    arrayLoan.begin(from, at, length);
-    return decode(decoder, arrayLoan);
+    return arrayLoan.lend(from).decode(decoder, at, length);
   }
 
   public <T> T decode(Decoder<? extends T> decoder, ByteBuffer from, int at, int length) {
-    bufferLoan.begin(from, at, length);
-    return decode(decoder, bufferLoan);
+    return bufferLoan.lend(from).decode(decoder, at, length);
   }
 
-  private static <T> T decode(Decoder<? extends T> decoder, Loan loan) {
-    try {
-      return requireNonNull(decoder.decode(loan), "a decoder must not return null");
-    } catch (Throwable e) {
-      throw failed("decoder", e);
-    } finally {
-      loan.end();
-    }
+  /** Returns a loan with which to decode several parts of one array. */
+  public Loan lend(byte[] from) {
+    return arrayLoan.lend(from);
   }
 
   /** Lets go of what was last lent, which may be large. */
   public void forget() {
-    arrayLoan.begin(new byte[0], 0, 0);
-    arrayLoan.end();
-    bufferLoan.begin(ByteBuffer.allocate(0), 0, 0);
-    bufferLoan.end();
-  }
-
-  private static PenstockException failed(String who, Throwable cause) {
-    return new PenstockException(Reason.CODEC_FAILED, "the " + who + " threw " + cause, cause);
+    arrayLoan.lend(new byte[0]);
+    bufferLoan.lend(ByteBuffer.allocate(0));
   }
 }

@@ -7,6 +7,7 @@ import io.penstock.Tier;
 import io.penstock.internal.flow.Counters;
 import io.penstock.internal.flow.Lifetime;
 import io.penstock.internal.sys.Sizes;
+import io.penstock.internal.sys.Words;
 import io.penstock.internal.wire.Frame;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
@@ -55,6 +56,7 @@ public final class Inbox {
   private @Nullable Landing landing;
   private @Nullable Offer offer;
   private boolean ended;
+  private boolean dropping;
   private @Nullable Throwable error;
 
   Inbox(Messaging messaging, int id, int window, @Nullable Owner owner) {
@@ -109,47 +111,54 @@ public final class Inbox {
 
   /** Takes a whole message from a packet. */
   public void onMessage(ByteBuffer packet, int at, int length) {
-    Reader<?> taker = admit(length);
-    if (taker != null) {
+    if (ended) {
+      return;
+    }
+    charge(1, length, length);
+    count(length);
+    Reader<?> taker = waitingReader();
+    if (taker != null && taker.hasDemand() && taker.fits(length)) {
       taker.take(packet, at, length);
-      free(length);
+      free(1, length);
     } else if (!ended) {
       backlog.begin(length);
       backlog.append(packet, at, length);
     }
   }
 
-  /** Takes a whole message from a copy of part of a packet. */
-  public void onMessage(byte[] copy, int at, int length) {
-    Reader<?> taker = admit(length);
-    if (taker != null) {
-      taker.take(copy, at, length);
-      free(length);
-    } else if (!ended) {
-      backlog.add(copy, at, length);
-    }
-  }
-
-  /** Accounts for a message, and returns the reader if it can have it at once. */
-  private @Nullable Reader<?> admit(int length) {
+  /** Takes a run of whole message frames, from a private copy of part of a packet. */
+  public void onRun(byte[] frames, int start, int end, int messages, int bytes, int longest) {
     if (ended) {
-      return null;
+      return;
     }
-    charge(length);
-    count(length);
-    Reader<?> current = reader;
-    return current != null
-            && landing == null
-            && backlog.isEmpty()
-            && current.hasDemand()
-            && current.fits(length)
-        ? current
-        : null;
+    charge(messages, bytes, longest);
+    counters.count(longest <= maxShort ? SHORT : BCOPY, messages, bytes);
+    Reader<?> taker = waitingReader();
+    int takenMessages = messages;
+    int takenBytes = bytes;
+    for (int at = taker == null ? start : taker.takeRun(frames, start, end);
+        at < end && !dropping; ) {
+      int length = Frame.length(Words.getLong(frames, at));
+      backlog.add(frames, at + Frame.HEADER, length);
+      takenMessages--;
+      takenBytes -= length;
+      at += Frame.span(length);
+    }
+    free(takenMessages, takenBytes);
+    Reader<?> next = reader;
+    if (takenMessages < messages && next != null && next != taker) {
+      next.signal();
+    }
   }
 
-  private void charge(int length) {
-    credit -= length + Frame.MESSAGE_CHARGE;
-    if (credit < 0 || length > maxLength || offer != null || backlog.missing() > 0) {
+  /** Returns the reader if nothing waits before a new message. */
+  private @Nullable Reader<?> waitingReader() {
+    return landing == null && backlog.isEmpty() ? reader : null;
+  }
+
+  private void charge(int messages, int bytes, int longest) {
+    credit -= bytes + messages * Frame.MESSAGE_CHARGE;
+    if (credit < 0 || longest > maxLength || offer != null || backlog.missing() > 0) {
       throw unwelcome();
     }
   }
@@ -171,7 +180,7 @@ public final class Inbox {
       if (length == 0) {
         throw Frame.violation("an empty message in parts");
       }
-      charge(length);
+      charge(1, length, length);
       backlog.begin(length);
       partsLength = length;
     }
@@ -287,7 +296,7 @@ public final class Inbox {
         return false;
       }
       to.take(backlog.array(), backlog.remove(), length);
-      free(length);
+      free(1, length);
       return true;
     }
     Offer next = offer;
@@ -302,8 +311,8 @@ public final class Inbox {
     return false;
   }
 
-  private void free(int length) {
-    freed += length + Frame.MESSAGE_CHARGE;
+  private void free(int messages, int bytes) {
+    freed += bytes + messages * Frame.MESSAGE_CHARGE;
     if (freed >= window >> 2) {
       refund();
     }
@@ -365,6 +374,7 @@ public final class Inbox {
       error = cause;
     }
     end(cause);
+    dropping = true;
     backlog.clear();
     if (landing != null) {
       landing.release();

@@ -3,6 +3,8 @@ package io.penstock.internal.message;
 import io.penstock.PenstockException;
 import io.penstock.internal.progress.Outlet;
 import io.penstock.internal.progress.ProgressLoop;
+import io.penstock.internal.sys.Words;
+import io.penstock.internal.wire.Frame;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 import reactor.core.CoreSubscriber;
@@ -34,6 +36,19 @@ public abstract class Reader<T> extends Outlet<T> {
 
   /** Takes a message, which is valid during the call. */
   abstract void take(byte[] array, int at, int length);
+
+  /**
+   * Takes the messages of a run of frames for as long as it has demand, and returns where it
+   * stopped.
+   */
+  int takeRun(byte[] frames, int start, int end) {
+    int length = Frame.length(Words.getLong(frames, start));
+    if (!hasDemand() || !fits(length)) {
+      return start;
+    }
+    take(frames, start + Frame.HEADER, length);
+    return start + Frame.span(length);
+  }
 
   /** Returns where a large message should go, or null while there is no room for it yet. */
   abstract @Nullable Landing land(Inbox from, Offer offer);

@@ -18,11 +18,12 @@ import io.penstock.internal.sys.Words;
 import io.penstock.internal.transfer.Poster;
 import io.penstock.internal.wire.Frame;
 import io.penstock.internal.wire.FrameWriter;
+import io.penstock.internal.wire.Run;
 import io.penstock.spi.Transfer;
 import org.jspecify.annotations.Nullable;
 
 /** The sending end of one id or stream. */
-public final class SendLane extends MessageLane {
+public final class SendLane extends MessageLane implements Run.Tenant {
   private static final int SHORT = Counters.cell(Kind.SEND, Tier.SHORT);
   private static final int BCOPY = Counters.cell(Kind.SEND, Tier.BCOPY);
 
@@ -95,30 +96,38 @@ public final class SendLane extends MessageLane {
   }
 
   @Override
+  public void settle(int messages, int bytes, int shortMessages, int shortBytes) {
+    credit -= bytes + messages * Frame.MESSAGE_CHARGE;
+    counters.count(SHORT, shortMessages, shortBytes);
+    counters.count(BCOPY, messages - shortMessages, bytes - shortBytes);
+  }
+
+  @Override
   protected int room(int length) {
+    flow.run().settle();
     return (int) (credit / ((long) length + Frame.MESSAGE_CHARGE));
   }
 
   @Override
   protected <T> boolean trySend(T value, Encoder<? super T> encoder, int length) {
+    Run run = flow.run();
+    run.settle();
     if (length > maxWhole || length + Frame.MESSAGE_CHARGE > credit || !isClear()) {
       return false;
     }
     if (length <= Frame.MAX_SMALL) {
-      int at = writer.reserveSmall(length);
-      if (at == FrameWriter.NO_ROOM) {
+      if (!writer.reserveRun(length)) {
         return false;
       }
-      encoderWindow.encode(value, encoder, writer.run(), at, length);
-      writer.appendSmall(Frame.MESSAGE, id, length);
-    } else {
-      int at = writer.reserve(length);
-      if (at == FrameWriter.NO_ROOM) {
-        return false;
-      }
-      encoderWindow.encode(value, encoder, writer.buffer(), at, length);
-      writer.append(Frame.MESSAGE, id, length);
+      run.grant(this, id, maxWhole, maxShort, credit);
+      return run.tryAdd(this, value, encoder, length);
     }
+    int at = writer.reserve(length);
+    if (at == FrameWriter.NO_ROOM) {
+      return false;
+    }
+    encoderWindow.encode(value, encoder, writer.buffer(), at, length);
+    writer.append(Frame.MESSAGE, id, length);
     counters.count(ArrayCodec.is(encoder) && length <= maxShort ? SHORT : BCOPY, length);
     credit -= length + Frame.MESSAGE_CHARGE;
     return true;

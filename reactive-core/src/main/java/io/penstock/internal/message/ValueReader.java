@@ -4,7 +4,10 @@ import io.penstock.Decoder;
 import io.penstock.PenstockException;
 import io.penstock.internal.memory.ArrayCodec;
 import io.penstock.internal.memory.Budget;
+import io.penstock.internal.memory.Loan;
 import io.penstock.internal.memory.Window;
+import io.penstock.internal.sys.Words;
+import io.penstock.internal.wire.Frame;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 import reactor.core.CoreSubscriber;
@@ -57,6 +60,27 @@ public abstract class ValueReader<T> extends Reader<T> {
       return;
     }
     deliver(value);
+  }
+
+  @Override
+  final int takeRun(byte[] frames, int start, int end) {
+    if (single) {
+      return super.takeRun(frames, start, end);
+    }
+    Loan loan = window.lend(frames);
+    Decoder<? extends T> codec = decoder;
+    int at = start;
+    try {
+      while (at < end && hasDemand()) {
+        int body = at + Frame.HEADER;
+        int length = Frame.length(Words.getLong(frames, at));
+        at += Frame.span(length);
+        emit(loan.decode(codec, body, length));
+      }
+    } catch (PenstockException e) {
+      fail(e);
+    }
+    return at;
   }
 
   private void deliver(T value) {

@@ -36,7 +36,7 @@ public final class FrameWriter {
   private final Consumer<Throwable> onFailure;
   private final int maxBody;
   private final Packet packet = new Packet();
-  private final byte[] run = new byte[Frame.SMALL_RUN];
+  private final Run run;
   private final ArrayDeque<Control> backlog = new ArrayDeque<>();
 
   /** The sums in the backlog, by header. */
@@ -45,8 +45,7 @@ public final class FrameWriter {
   private ByteBuffer buffer = packet.buffer();
   private int position;
   private int limit;
-  private int runLength;
-  private int runLimit;
+
   private boolean claimed;
   private boolean refused;
   private boolean closed;
@@ -65,7 +64,8 @@ public final class FrameWriter {
   }
 
   /** Creates a writer that calls {@code wake} when it needs a {@link #flush} or {@link #reopen}. */
-  public FrameWriter(Link link, Runnable wake, Consumer<Throwable> onFailure) {
+  public FrameWriter(Link link, Run run, Runnable wake, Consumer<Throwable> onFailure) {
+    this.run = run;
     this.link = link;
     this.wake = wake;
     this.onFailure = onFailure;
@@ -86,46 +86,27 @@ public final class FrameWriter {
    * Returns where a body of this length may be written, or {@link #NO_ROOM}. It takes no room yet.
    */
   public int reserve(int length) {
-    if (runLimit > 0) {
-      endRun();
-    }
+    endRun();
     int body = position + Frame.HEADER;
     return length <= limit - body ? body : claim(length);
   }
 
-  /**
-   * Like {@link #reserve}, but for a small body, and in the array {@link #run}. Small frames gather
-   * there and enter the packet in one copy, which takes cache lines from the reader's core many at
-   * a time.
-   */
-  public int reserveSmall(int length) {
-    int body = runLength + Frame.HEADER;
-    return length <= runLimit - body ? body : beginRun(length);
-  }
-
-  public byte[] run() {
-    return run;
-  }
-
-  /** Completes the frame whose body was just written to {@link #run}. */
-  public void appendSmall(int type, int lane, int length) {
-    Words.putLong(run, runLength, Frame.header(type, lane, length));
-    runLength += Frame.span(length);
-  }
-
-  private int beginRun(int length) {
-    if (reserve(length) == NO_ROOM) {
-      return NO_ROOM;
+  /** Makes sure that the {@link Run} has room for a small message, and returns whether it could. */
+  public boolean reserveRun(int length) {
+    if (run.hasRoom(length)) {
+      return true;
     }
-    runLimit = Math.min(run.length, limit - position);
-    return Frame.HEADER;
+    if (reserve(length) == NO_ROOM) {
+      return false;
+    }
+    run.open(limit - position);
+    return true;
   }
 
   private void endRun() {
-    buffer.put(position, run, 0, runLength);
-    position += runLength;
-    runLength = 0;
-    runLimit = 0;
+    if (run.isOpen()) {
+      position += run.moveTo(buffer, position);
+    }
   }
 
   /** Returns the longest body that fits where the last {@link #reserve} pointed. */
@@ -176,9 +157,7 @@ public final class FrameWriter {
 
   private void commit() {
     if (claimed) {
-      if (runLimit > 0) {
-        endRun();
-      }
+      endRun();
       int length = position - packet.offset();
       release();
       packets += length > 0 ? 1 : 0;
@@ -188,7 +167,6 @@ public final class FrameWriter {
 
   private void release() {
     claimed = false;
-    runLimit = 0;
     position = 0;
     limit = 0;
   }
@@ -314,6 +292,7 @@ public final class FrameWriter {
 
   /** Never touches the link again. */
   public void close() {
+    run.drop();
     release();
     closed = true;
     refused = true;
