@@ -3,9 +3,7 @@ package io.penstock.cma;
 import static java.util.Objects.requireNonNull;
 
 import io.penstock.PenstockException;
-import io.penstock.PenstockException.Reason;
 import io.penstock.Status;
-import io.penstock.internal.sys.Errno;
 import io.penstock.internal.sys.Mapping;
 import io.penstock.spi.Link;
 import io.penstock.spi.LinkEvents;
@@ -33,14 +31,11 @@ final class CmaLink implements Link {
   private final Doorbell doorbell;
   private final LinkLimits limits;
   private final int pid;
-  private final int window;
+  private final CmaDomain domain;
   private final Runnable onStart;
-  private @Nullable VectorBatch batch;
+  private @Nullable Copier copier;
   private @Nullable LinkEvents events;
-  private @Nullable PenstockException failure;
-  private boolean writing;
-  private int batched;
-  private int done;
+  private int unreported;
   private int roundBytes;
   private long pidCheckedNanos = System.nanoTime();
 
@@ -50,11 +45,11 @@ final class CmaLink implements Link {
       Socket socket,
       int pid,
       @Nullable String denied,
-      int window,
+      CmaDomain domain,
       Runnable onStart) {
     this.mapping = mapping;
     this.pid = pid;
-    this.window = window;
+    this.domain = domain;
     this.onStart = onStart;
     rings = new Rings(mapping.view(0, Rings.SIZE), connector);
     doorbell = new Doorbell(socket);
@@ -94,7 +89,7 @@ final class CmaLink implements Link {
 
   @Override
   public boolean canPost() {
-    return batched + done < window && roundBytes < BYTES_PER_ROUND;
+    return unreported < domain.window() && roundBytes < BYTES_PER_ROUND;
   }
 
   @Override
@@ -102,53 +97,22 @@ final class CmaLink implements Link {
     if (!canPost()) {
       return Status.NO_RESOURCE;
     }
-    if (batch == null) {
-      batch = new VectorBatch(pid, VectorBatch.MAX_VECTORS);
+    if (copier == null) {
+      copier = new Copier(pid, domain.helper(), this::peerLives);
     }
-    boolean put = transfer.opcode() == Transfer.Opcode.PUT;
-    if (put != writing || !batch.hasRoom(transfer.pieces())) {
-      runBatch();
-      writing = put;
-    }
-    for (int i = 0; i < transfer.pieces(); i++) {
-      batch.addLocal(transfer.address(i), transfer.length(i));
-    }
-    batch.addRemote(transfer.remoteAddress(), transfer.length());
-    batched++;
+    copier.add(transfer);
+    unreported++;
     roundBytes += transfer.length();
     return Status.IN_PROGRESS;
   }
 
-  private void runBatch() {
-    if (batched == 0 || batch == null) {
-      return;
-    }
+  private boolean peerLives() {
     long now = System.nanoTime();
     if (now - pidCheckedNanos > PID_TRUST_NANOS) {
       pidCheckedNanos = now;
       doorbell.catchUp();
     }
-    if (failure != null || doorbell.end() != null) {
-      batch.clear();
-    } else {
-      int errno = batch.run(writing);
-      if (errno == 0) {
-        done += batched;
-      } else {
-        failure = explain(errno);
-      }
-    }
-    batched = 0;
-  }
-
-  private PenstockException explain(int errno) {
-    String call = Errno.describe(VectorBatch.callName(writing), errno);
-    return errno == Errno.ESRCH
-        ? new PenstockException(Reason.PEER_LOST, "the peer has died: " + call)
-        : new PenstockException(
-            Reason.TRANSPORT_ERROR,
-            call
-                + "; a registered buffer may have been freed before its region's onClose(), or a policy has changed");
+    return doorbell.end() == null;
   }
 
   @Override
@@ -156,38 +120,50 @@ final class CmaLink implements Link {
     if (rings.mustRing()) {
       doorbell.ring(-1);
     }
-    runBatch();
+    if (unreported > 0) {
+      requireNonNull(copier).run();
+    }
+  }
+
+  @Override
+  public void flushQuietly() {
+    rings.keepQuiet();
   }
 
   @Override
   public int poll() {
     LinkEvents listener = requireNonNull(events);
-    int completed = done;
-    if (completed > 0) {
-      done = 0;
-      roundBytes = 0;
-      listener.onCompleted(completed);
-    }
-    int work = completed + rings.poll(listener);
+    int work = report(listener) + rings.poll(listener);
     PenstockException end = end();
     if (end != null) {
       // A dead peer has left one ringful at most, and a living one must not hold the end back.
       for (int i = 0; i < RingReader.POLLS_PER_RING; i++) {
         rings.poll(listener);
       }
-      listener.onCompleted(done);
+      report(listener);
       listener.onClosed(end);
     }
     return work;
   }
 
+  private int report(LinkEvents listener) {
+    int completed = unreported == 0 ? 0 : requireNonNull(copier).takeDone();
+    if (completed > 0) {
+      unreported -= completed;
+      roundBytes = 0;
+      listener.onCompleted(completed);
+    }
+    return completed;
+  }
+
   private @Nullable PenstockException end() {
+    PenstockException failure = unreported == 0 ? null : requireNonNull(copier).failure();
     return failure != null ? failure : doorbell.end();
   }
 
   @Override
   public boolean arm() {
-    return done == 0 && end() == null && rings.arm();
+    return unreported == 0 && doorbell.end() == null && rings.arm();
   }
 
   @Override
@@ -202,7 +178,7 @@ final class CmaLink implements Link {
 
   @Override
   public long nativeCalls() {
-    VectorBatch used = batch;
+    Copier used = copier;
     return doorbell.calls() + (used == null ? 0 : used.calls());
   }
 

@@ -31,8 +31,7 @@ final class CmaSetup implements LinkSetup {
   private static final byte TOKEN = 3;
 
   private final SetupChannel channel;
-  private final Permission permission;
-  private final int window;
+  private final CmaDomain domain;
   private final boolean unix;
   private @Nullable SideSocket invitation;
   private @Nullable Socket socket;
@@ -41,10 +40,9 @@ final class CmaSetup implements LinkSetup {
   private long token;
   private boolean offered;
 
-  CmaSetup(SetupChannel channel, Permission permission, int window) {
+  CmaSetup(SetupChannel channel, CmaDomain domain) {
     this.channel = channel;
-    this.permission = permission;
-    this.window = window;
+    this.domain = domain;
     unix = channel.socket().peerCredentials() != null;
   }
 
@@ -142,7 +140,7 @@ final class CmaSetup implements LinkSetup {
     }
     offered = true;
     int pid = requireNonNull(socket.peerCredentials()).pid();
-    String denied = permission.probe(pid, tokenAddress, token);
+    String denied = domain.permission().probe(pid, tokenAddress, token);
     channel.succeed(
         new CmaLink(
             rings,
@@ -150,7 +148,7 @@ final class CmaSetup implements LinkSetup {
             socket,
             pid,
             denied,
-            window,
+            domain,
             unix ? () -> {} : channel.socket()::close));
   }
 

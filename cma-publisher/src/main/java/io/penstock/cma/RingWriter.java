@@ -9,7 +9,13 @@ import java.nio.ByteBuffer;
  * own, so the reader can poll the next length itself and never needs a shared write position.
  */
 final class RingWriter {
+  private static final int AHEAD = 4 * RingLayout.LINE;
+
   private final ByteBuffer ring;
+
+  /** Each line from the position up to here starts with a cleared length. */
+  private long cleared;
+
   private long position;
 
   /** The reader's position when it was last looked at. */
@@ -21,6 +27,7 @@ final class RingWriter {
     this.ring = ring;
     this.position = position;
     read = position;
+    cleared = position;
   }
 
   boolean claim(int minLength, Packet packet) {
@@ -65,9 +72,17 @@ final class RingWriter {
   }
 
   private void publish(long length, int span) {
-    Words.putLong(ring, RingLayout.index(position + span), 0);
+    long next = position + span;
+    if (next - cleared >= 0) {
+      Words.putLong(ring, RingLayout.index(next), 0);
+      cleared = next + RingLayout.LINE;
+    }
     Words.setRelease(ring, RingLayout.index(position), length);
-    position += span;
+    position = next;
+    // Taking the next lines from the reader's core now keeps that off the next short packet's path.
+    for (int ahead = Math.min(AHEAD, free()); cleared - next <= ahead; cleared += RingLayout.LINE) {
+      Words.putLong(ring, RingLayout.index(cleared), 0);
+    }
   }
 
   /** Returns whether the last claim was refused, and no room has been noticed since. */

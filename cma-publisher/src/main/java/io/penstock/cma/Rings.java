@@ -72,6 +72,11 @@ final class Rings {
         && Words.getAndSet(outgoing, RingLayout.SLEEP_STATE, 0) != 0;
   }
 
+  /** Lets the other side sleep on, whatever was committed since the last {@link #mustRing}. */
+  void keepQuiet() {
+    news &= ~PACKET;
+  }
+
   /** Asks for the doorbell, and returns false if there is work already. */
   boolean arm() {
     armed = true;

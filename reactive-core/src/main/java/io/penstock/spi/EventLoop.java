@@ -18,7 +18,7 @@ public interface EventLoop {
 
   /**
    * Runs a task again and again while a descriptor is readable or hung up: at once if the thread
-   * sleeps, else within some tens of microseconds. Cancel the watch before closing the descriptor.
+   * sleeps, else within a millisecond. Cancel the watch before closing the descriptor.
    */
   Handle watch(int descriptor, Runnable onReadable);
 

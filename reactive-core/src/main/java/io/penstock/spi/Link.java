@@ -67,6 +67,14 @@ public interface Link {
    */
   void flush();
 
+  /**
+   * Like {@link #flush}, for a heartbeat, which need not wake the peer: that polls before it
+   * judges.
+   */
+  default void flushQuietly() {
+    flush();
+  }
+
   /** Reports a bounded batch of packets and completions, and returns how many there were. */
   int poll();
 

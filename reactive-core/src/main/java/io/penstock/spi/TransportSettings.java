@@ -7,7 +7,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param sendQueueDepth how many requests a link may have posted
  * @param allowPtrace whether the process may be opened to tracing by its user's other processes
+ * @param maySpin whether the idle policy lets threads spin
  * @param rdmaDevice the device name or source address to use, or null for any
  */
 public record TransportSettings(
-    int sendQueueDepth, boolean allowPtrace, @Nullable String rdmaDevice) {}
+    int sendQueueDepth, boolean allowPtrace, boolean maySpin, @Nullable String rdmaDevice) {}

@@ -177,6 +177,7 @@ public final class Connection extends Pollable implements LinkEvents {
         work = link.poll();
         if (ending == null) {
           work += send();
+          liveness.advance();
         }
       } catch (Throwable e) {
         fail(e);
@@ -218,6 +219,10 @@ public final class Connection extends Pollable implements LinkEvents {
     if (ending == null) {
       liveness.heard();
       reader.read(buffer, offset, length);
+      if (length <= Frame.MAX_SMALL) {
+        // A lone message's answer leaves before the link waits for the next cache line.
+        writer.commit();
+      }
     }
   }
 

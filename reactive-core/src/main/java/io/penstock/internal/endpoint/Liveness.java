@@ -2,7 +2,6 @@ package io.penstock.internal.endpoint;
 
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
-import io.penstock.internal.wire.Frame;
 import io.penstock.internal.wire.Terms;
 import io.penstock.spi.EventLoop;
 import java.util.concurrent.TimeUnit;
@@ -19,6 +18,7 @@ final class Liveness {
   private final long timeoutMillis;
   private final long tickNanos;
   private EventLoop.@Nullable Handle timer;
+  private boolean due;
   private boolean heard;
   private long silentTicks;
   private int heartbeats;
@@ -38,7 +38,13 @@ final class Liveness {
   /** Ticks fall on multiples of their length, so that one wake-up serves all idle endpoints. */
   private void scheduleTick(long leastNanos) {
     long delay = tickNanos - Math.floorMod(connection.loop.nanoTime(), tickNanos);
-    timer = connection.loop.schedule(delay < leastNanos ? delay + tickNanos : delay, this::tick);
+    timer =
+        connection.loop.schedule(
+            delay < leastNanos ? delay + tickNanos : delay,
+            () -> {
+              due = true;
+              connection.wake();
+            });
   }
 
   void stop() {
@@ -62,6 +68,17 @@ final class Liveness {
     return rest;
   }
 
+  /**
+   * Judges the peer and sends a heartbeat, if that is due. The link has just been polled and
+   * flushed.
+   */
+  void advance() {
+    if (due) {
+      due = false;
+      tick();
+    }
+  }
+
   private void tick() {
     silentTicks = heard ? 0 : silentTicks + 1;
     heard = false;
@@ -76,10 +93,7 @@ final class Liveness {
                   + " ms; it is paused or cut off. Raise livenessTimeout if longer pauses are normal"));
       return;
     }
-    if (!connection.writer.hasBacklog()) {
-      heartbeats++;
-      connection.writer.control(Frame.HEARTBEAT, 0);
-    }
+    connection.writer.heartbeat();
     connection.trim();
     scheduleTick(tickNanos / 2);
   }

@@ -285,7 +285,8 @@ public final class NodeBuilder implements Node.Builder {
         maxHandshakes,
         maxEndpoints,
         new EndpointSettings(terms, limits, sendQueueDepth, streamMemory, drainTimeout, routes),
-        new TransportSettings(sendQueueDepth, allowPtrace, rdmaDevice));
+        new TransportSettings(
+            sendQueueDepth, allowPtrace, idle != IdlePolicy.NEVER_SPIN, rdmaDevice));
   }
 
   @Override

@@ -34,13 +34,20 @@ public final class ProgressLoop implements EventLoop {
   /** From here on a spinning thread offers its core, which the peer may be waiting for. */
   private static final long YIELD_NANOS = 2_000;
 
-  /** How often a busy thread looks at descriptors and timers. */
+  /**
+   * How often a busy thread looks at descriptors and timers while it has endpoints that are armed.
+   */
   private static final long POLL_NANOS = 100_000;
 
-  /** The clock is read once in this many empty rounds, and more often while there is work. */
-  private static final int ROUNDS_PER_TICK = 32;
+  /**
+   * The same while it polls all its endpoints anyway, whose slowest round trips are those looks.
+   */
+  private static final long RARE_POLL_NANOS = 1_000_000;
 
-  private static final int WORK_WEIGHT = 4;
+  /** The clock is read once in this many empty rounds, and more often while there is work. */
+  private static final int ROUNDS_PER_TICK = 128;
+
+  private static final int WORK_WEIGHT = 8;
   private static final int MAX_HANDED_OVER = 1024;
 
   private final Poller poller;
@@ -240,7 +247,7 @@ public final class ProgressLoop implements EventLoop {
         && local.isEmpty()
         && holds > 0) {
       sleep(now);
-    } else if (now - lastPollNanos >= POLL_NANOS) {
+    } else if (now - lastPollNanos >= (holds - 1 > activeCount ? POLL_NANOS : RARE_POLL_NANOS)) {
       poll(0);
     } else if (!spinsForEver && idleNanos >= YIELD_NANOS) {
       poller.yieldCore();

@@ -155,7 +155,8 @@ public final class FrameWriter {
     return position + Frame.HEADER;
   }
 
-  private void commit() {
+  /** Ends the packet that is being filled, if there is one. */
+  public void commit() {
     if (claimed) {
       endRun();
       int length = position - packet.offset();
@@ -255,10 +256,6 @@ public final class FrameWriter {
     }
   }
 
-  public boolean hasBacklog() {
-    return !backlog.isEmpty();
-  }
-
   /** Throws if so many control frames wait that nothing new should add to them. */
   public void checkNotCongested() {
     if (backlog.size() >= CONGESTED) {
@@ -288,6 +285,16 @@ public final class FrameWriter {
     int sent = packets;
     packets = 0;
     return sent;
+  }
+
+  /** Sends a heartbeat if there is room, right after a {@link #flush}. */
+  public void heartbeat() {
+    if (reserve(0) != NO_ROOM) {
+      append(Frame.HEARTBEAT, 0, 0);
+      commit();
+      link.flushQuietly();
+      packets = 0;
+    }
   }
 
   /** Never touches the link again. */

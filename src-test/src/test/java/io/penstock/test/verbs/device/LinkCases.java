@@ -58,7 +58,7 @@ class LinkCases {
     }
 
     void begin() {
-      Domain domain = new VerbsTransport().open(new TransportSettings(4, false, Scale.HOST));
+      Domain domain = new VerbsTransport().open(new TransportSettings(4, false, false, Scale.HOST));
       teardown.add(domain::close);
       setup = domain.begin(this);
       teardown.add(setup::abort);

@@ -1,0 +1,62 @@
+package io.penstock.cma;
+
+import io.penstock.internal.sys.Sizes;
+import io.penstock.spi.Domain;
+import io.penstock.spi.LinkSetup;
+import io.penstock.spi.SetupChannel;
+import io.penstock.spi.TransportSettings;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** What one node's {@code cma} links share. */
+final class CmaDomain implements Domain {
+  private final Permission permission = new Permission();
+  private final int window;
+  private final @Nullable CopyHelper helper;
+
+  CmaDomain(TransportSettings settings) {
+    window = settings.sendQueueDepth();
+    helper =
+        settings.maySpin() && Runtime.getRuntime().availableProcessors() > 1
+            ? new CopyHelper()
+            : null;
+  }
+
+  Permission permission() {
+    return permission;
+  }
+
+  int window() {
+    return window;
+  }
+
+  @Nullable CopyHelper helper() {
+    return helper;
+  }
+
+  @Override
+  public Map<String, String> describe() {
+    Map<String, String> details = new LinkedHashMap<>();
+    details.put("put and get", permission.describe());
+    details.put("short", Sizes.format(CmaLink.MAX_SHORT));
+    details.put("packet", Sizes.format(RingLayout.MAX_PACKET));
+    details.put("ring", Sizes.format(RingLayout.CAPACITY) + " each way");
+    details.put("segment", Sizes.format(CmaLink.MAX_TRANSFER));
+    details.put("gather list", VectorBatch.MAX_VECTORS + " slices");
+    details.put("window", window + " operations");
+    return details;
+  }
+
+  @Override
+  public LinkSetup begin(SetupChannel channel) {
+    return new CmaSetup(channel, this).begin();
+  }
+
+  @Override
+  public void close() {
+    if (helper != null) {
+      helper.close();
+    }
+  }
+}
