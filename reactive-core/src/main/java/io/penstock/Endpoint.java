@@ -44,7 +44,8 @@ public interface Endpoint extends AutoCloseable {
    * Receives one message into slices and emits its length; empty after an orderly close. A message
    * that does not fit fails with {@code TOO_LARGE}, and stays for the next subscriber. So does one
    * that is cancelled on its way; it still arrives through the slices, so leave them alone until
-   * the id's next receive has ended.
+   * the id's next receive has it. If the endpoint fails, the peer may write to them until their
+   * region's {@link Region#onClose} completes.
    */
   Mono<Long> receiveInto(int id, Slice... scatter);
 
@@ -134,7 +135,10 @@ public interface Endpoint extends AutoCloseable {
   /** Returns a snapshot of this endpoint's counters. */
   Stats stats();
 
-  /** Returns this endpoint's progress thread. Disposing it does nothing; timers have 1 ms steps. */
+  /**
+   * Returns this endpoint's progress thread. Disposing it does nothing; timers have 1 ms steps, and
+   * those that are not due when the node closes never fire.
+   */
   Scheduler scheduler();
 
   /** Completes after an orderly close by either side, and otherwise fails with the cause. */

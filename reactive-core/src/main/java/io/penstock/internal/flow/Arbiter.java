@@ -245,9 +245,14 @@ public final class Arbiter {
     }
   }
 
-  /** Fails all work that has not started. */
-  public void withdrawAll(PenstockException cause) {
-    List.copyOf(occupied).forEach(lane -> withdrawAll(lane, cause));
+  /** Fails all work of which nothing is on its way, even a large message that tryPost accepted. */
+  void withdrawAll(PenstockException cause) {
+    for (Lane lane : List.copyOf(occupied)) {
+      withdrawAll(lane, cause);
+      if (lane.head != null && !lane.head.begun) {
+        remove(lane, lane.head, cause);
+      }
+    }
   }
 
   /** Fails all work in all lanes, for an endpoint that has ended. */

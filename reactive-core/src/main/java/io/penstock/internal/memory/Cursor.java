@@ -69,10 +69,6 @@ public final class Cursor {
     return length;
   }
 
-  public long position() {
-    return position;
-  }
-
   public long remaining() {
     return length - position;
   }

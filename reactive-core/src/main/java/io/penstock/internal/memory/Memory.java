@@ -24,6 +24,10 @@ public final class Memory {
   public static final long MAX_SIZE = 1L << 46;
 
   private final ByteBuffer[] chunks;
+
+  /** The chunk, if there is just one. */
+  private final @Nullable ByteBuffer only;
+
   private final int shift;
   private final long size;
   private final long address;
@@ -68,6 +72,7 @@ public final class Memory {
       long offset = (long) i << shift;
       chunks[i] = chunker.chunk(offset, (int) Math.min(size - offset, 1L << shift));
     }
+    only = chunks.length == 1 ? chunks[0] : null;
   }
 
   /** Throws unless a region can have this size. */
@@ -129,6 +134,11 @@ public final class Memory {
   /** Returns how far the first byte lies beyond an 8-aligned address. */
   public int misalignment() {
     return chunks[0].alignmentOffset(0, Long.BYTES);
+  }
+
+  /** Returns whether the addresses stay valid for as long as this is reachable. */
+  boolean isReserved() {
+    return reservation != null;
   }
 
   boolean isWritable() {
@@ -250,6 +260,10 @@ public final class Memory {
   }
 
   void write(long at, Memory from, long offset, int length) {
+    if (only != null && from.only != null) {
+      only.put((int) at, from.only, (int) offset, length);
+      return;
+    }
     for (int done = 0, step; done < length; done += step) {
       step = run(at + done, length - done);
       from.read(offset + done, chunk(at + done), index(at + done), step);

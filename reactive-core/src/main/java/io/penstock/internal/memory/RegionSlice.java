@@ -13,12 +13,14 @@ public class RegionSlice implements Slice {
   final Memory memory;
   final long start;
   final long length;
+  private final boolean borrowed;
 
   public RegionSlice(Backing backing, long start, long length) {
     this.backing = backing;
     this.memory = backing.memory();
     this.start = start;
     this.length = length;
+    borrowed = !memory.isReserved();
   }
 
   static PenstockException closed() {
@@ -34,9 +36,26 @@ public class RegionSlice implements Slice {
     return start + Objects.checkFromIndexSize(at, count, length);
   }
 
-  private long locateWritable(long at, long count) {
+  /**
+   * Checks an access. A user's own buffer may be freed once its region is, so it is held meanwhile.
+   */
+  private long enter(long at, long count) {
+    long where = locate(at, count);
+    if (borrowed && !backing.retain()) {
+      throw closed();
+    }
+    return where;
+  }
+
+  private long enterWritable(long at, long count) {
     checkWritable();
-    return locate(at, count);
+    return enter(at, count);
+  }
+
+  private void leave() {
+    if (borrowed) {
+      backing.release();
+    }
   }
 
   final void checkWritable() {
@@ -71,56 +90,101 @@ public class RegionSlice implements Slice {
 
   @Override
   public final byte getByte(long at) {
-    return memory.getByte(locate(at, 1));
+    long where = enter(at, 1);
+    try {
+      return memory.getByte(where);
+    } finally {
+      leave();
+    }
   }
 
   @Override
   public final int getInt(long at) {
-    return (int) memory.getWord(locate(at, Integer.BYTES), Integer.BYTES);
+    long where = enter(at, Integer.BYTES);
+    try {
+      return (int) memory.getWord(where, Integer.BYTES);
+    } finally {
+      leave();
+    }
   }
 
   @Override
   public final long getLong(long at) {
-    return memory.getWord(locate(at, Long.BYTES), Long.BYTES);
+    long where = enter(at, Long.BYTES);
+    try {
+      return memory.getWord(where, Long.BYTES);
+    } finally {
+      leave();
+    }
   }
 
   @Override
   public final void get(long at, byte[] into, int offset, int count) {
-    memory.read(
-        locate(at, count), into, Objects.checkFromIndexSize(offset, count, into.length), count);
+    long where = enter(at, count);
+    try {
+      memory.read(where, into, Objects.checkFromIndexSize(offset, count, into.length), count);
+    } finally {
+      leave();
+    }
   }
 
   @Override
   public final void get(long at, ByteBuffer into) {
-    memory.read(locate(at, into.remaining()), into, into.position(), into.remaining());
+    long where = enter(at, into.remaining());
+    try {
+      memory.read(where, into, into.position(), into.remaining());
+    } finally {
+      leave();
+    }
   }
 
   @Override
   public final void putByte(long at, byte value) {
-    memory.putByte(locateWritable(at, 1), value);
+    long where = enterWritable(at, 1);
+    try {
+      memory.putByte(where, value);
+    } finally {
+      leave();
+    }
   }
 
   @Override
   public final void putInt(long at, int value) {
-    memory.putWord(locateWritable(at, Integer.BYTES), Integer.BYTES, value);
+    long where = enterWritable(at, Integer.BYTES);
+    try {
+      memory.putWord(where, Integer.BYTES, value);
+    } finally {
+      leave();
+    }
   }
 
   @Override
   public final void putLong(long at, long value) {
-    memory.putWord(locateWritable(at, Long.BYTES), Long.BYTES, value);
+    long where = enterWritable(at, Long.BYTES);
+    try {
+      memory.putWord(where, Long.BYTES, value);
+    } finally {
+      leave();
+    }
   }
 
   @Override
   public final void put(long at, byte[] from, int offset, int count) {
-    memory.write(
-        locateWritable(at, count),
-        from,
-        Objects.checkFromIndexSize(offset, count, from.length),
-        count);
+    long where = enterWritable(at, count);
+    try {
+      memory.write(where, from, Objects.checkFromIndexSize(offset, count, from.length), count);
+    } finally {
+      leave();
+    }
   }
 
   @Override
   public final void put(long at, ByteBuffer from) {
-    memory.write(locateWritable(at, from.remaining()), from, from.position(), from.remaining());
+    long where = enterWritable(at, from.remaining());
+    try {
+      memory.write(where, from, from.position(), from.remaining());
+    } finally {
+      leave();
+    }
   }
 }

@@ -8,15 +8,19 @@ import static io.penstock.test.harness.Payloads.numbered;
 import static io.penstock.test.harness.Payloads.text;
 import static io.penstock.test.harness.Payloads.utf8;
 import static io.penstock.test.harness.Waits.await;
+import static io.penstock.test.harness.Waits.onLoop;
 import static io.penstock.test.harness.Waits.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.penstock.Completion;
 import io.penstock.Endpoint;
 import io.penstock.Listener;
 import io.penstock.Node;
+import io.penstock.Operation;
 import io.penstock.PenstockException.Reason;
 import io.penstock.Region;
 import io.penstock.RemoteRegion;
+import io.penstock.Status;
 import io.penstock.test.harness.Mode;
 import io.penstock.test.harness.OnEachTransport;
 import io.penstock.test.harness.Payloads;
@@ -69,6 +73,18 @@ class ClosingTest {
     OpenWork work = new OpenWork(rig);
     rig.tell(side -> side.endpoint().close());
     work.assertAllFail(Reason.PEER_LOST);
+  }
+
+  @OnEachTransport
+  void aLargeMessageThatNobodyWantsDoesNotHoldUpThePeersGracefulClose(Rig rig) {
+    Endpoint endpoint = rig.connect(Lanes.NARROW);
+    Probe<Completion> completions = Probe.on(endpoint.completions());
+    Operation large = Operation.send(1, new byte[8192]);
+    until(
+        "the message is accepted",
+        () -> onLoop(endpoint, () -> endpoint.tryPost(large)) == Status.IN_PROGRESS);
+    rig.tell(side -> await(side.endpoint().closeGracefully().then(side.endpoint().onClose())));
+    assertReason(completions.awaitComplete().get(0).error(), Reason.CLOSED);
   }
 
   @OnEachTransport

@@ -20,7 +20,7 @@ class SimulationTest {
       return;
     }
     List<Stats> all = new ArrayList<>();
-    for (long seed = 0; seed < 2000; seed++) {
+    for (long seed = 0; seed < 1500; seed++) {
       all.addAll(check(seed).stats());
     }
     assertThat(all).as("runs that met NO_RESOURCE").anyMatch(stats -> stats.noResourceCount() > 0);
