@@ -16,6 +16,9 @@
     <module.name>io.penstock.test</module.name>
     <!-- The race tests run the jcstress processor themselves. -->
     <maven.compiler.proc>none</maven.compiler.proc>
+    <!-- The RDMA guest takes one core for minutes, so it starts first and the rest runs beside it. -->
+    <forkCount>2</forkCount>
+    <surefire.runOrder>reversealphabetical</surefire.runOrder>
   </properties>
 
   <dependencies>
