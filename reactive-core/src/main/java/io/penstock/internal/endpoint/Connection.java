@@ -83,7 +83,7 @@ public final class Connection extends Pollable implements LinkEvents {
     this.peer = peer;
     EndpointSettings settings = host.endpointSettings();
     link = peer.link();
-    flow = new Flow(loop, settings.limits(), this::wake, this::route, this::confirm);
+    flow = new Flow(loop, settings.limits(), this::wake, new Lanes(), this::confirm);
     writer = new FrameWriter(link, flow.run(), this::wake, this::fail);
     poster =
         new Poster(link, settings.sendQueueDepth(), flow.encoderWindow(), this::wake, this::fail);
@@ -142,13 +142,21 @@ public final class Connection extends Pollable implements LinkEvents {
     afterEnd = task;
   }
 
-  private Lane route(Work work) {
-    if (work.op().type() != Op.Type.SEND) {
-      return oneSided.check(work);
+  private final class Lanes implements Flow.Router {
+    @Override
+    public Lane route(Work work) {
+      if (work.op().type() != Op.Type.SEND) {
+        return oneSided.check(work);
+      }
+      SendLane lane = messaging.lane(work.op().id());
+      lane.check(work.data().length());
+      return lane;
     }
-    SendLane lane = messaging.lane(work.op().id());
-    lane.check(work.data().length());
-    return lane;
+
+    @Override
+    public boolean tryAtOnce(Op op) {
+      return oneSided.tryAtOnce(op);
+    }
   }
 
   private boolean confirm() {

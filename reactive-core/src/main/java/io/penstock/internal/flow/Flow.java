@@ -17,6 +17,14 @@ public final class Flow {
   public interface Router {
     /** Returns the lane, or throws if the operation is invalid. It changes nothing. */
     Lane route(Work work);
+
+    /**
+     * Runs an operation to its successful end within the call, where that needs no {@link Work}.
+     * Otherwise it does nothing, and returns false.
+     */
+    default boolean tryAtOnce(Op op) {
+      return false;
+    }
   }
 
   private static final int MAX_SPARE_WORK = 1024;
@@ -34,6 +42,7 @@ public final class Flow {
   private final ArrayDeque<Work> spare = new ArrayDeque<>();
   private final AtomicInteger handedOver = new AtomicInteger();
   private final AtomicLong handedOverBytes = new AtomicLong();
+  private long sequenceAtTrim;
 
   /** Creates the state of an endpoint that is polled soon after each call of {@code wake}. */
   public Flow(
@@ -106,7 +115,10 @@ public final class Flow {
 
   /** Frees what an idle endpoint need not keep. */
   public void trim() {
-    spare.clear();
+    if (arbiter.sequence() == sequenceAtTrim) {
+      spare.clear();
+    }
+    sequenceAtTrim = arbiter.sequence();
     encoderWindow.forget();
   }
 
@@ -159,6 +171,10 @@ public final class Flow {
     }
     lifetime.checkRunning();
     return work.op().type == Op.Type.FENCE ? null : router.route(work);
+  }
+
+  boolean tryAtOnce(Op op) {
+    return router.tryAtOnce(op);
   }
 
   /** Runs an operation. The owner hears how it ends, perhaps within this call. */

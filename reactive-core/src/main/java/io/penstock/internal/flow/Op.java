@@ -147,6 +147,16 @@ public final class Op implements Operation {
     return requireNonNull(remote);
   }
 
+  /** Returns the remote region, or null unless this is a put or a get. */
+  public @Nullable RemoteRegion copyTarget() {
+    return type == Type.PUT || type == Type.GET ? remote : null;
+  }
+
+  /** Returns the local data: a {@code byte[]}, a {@link Gather}, or something else. */
+  public @Nullable Object data() {
+    return data;
+  }
+
   public long offset() {
     return target;
   }

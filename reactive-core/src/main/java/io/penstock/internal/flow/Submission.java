@@ -19,6 +19,9 @@ public final class Submission extends Intake<Operation> implements Work.Owner, L
   private final Publisher<? extends Operation> source;
   private final Results results;
 
+  /** The unread completions of operations that ended at once. They come before all of the work. */
+  private final ArrayDeque<Completion> done = new ArrayDeque<>();
+
   /** Unfinished and unread work, in order. */
   private final ArrayDeque<Work> works = new ArrayDeque<>();
 
@@ -44,10 +47,13 @@ public final class Submission extends Intake<Operation> implements Work.Owner, L
 
   @Override
   void accept(Operation operation) {
-    if (operation instanceof Op op) {
-      accept(flow.newWork().load(op));
-    } else {
+    if (!(operation instanceof Op op)) {
       accept(load(operation));
+    } else if (works.isEmpty() && flow.tryAtOnce(op)) {
+      done.add(op.outcome(null, 0));
+      schedule();
+    } else {
+      accept(flow.newWork().load(op));
     }
   }
 
@@ -110,7 +116,7 @@ public final class Submission extends Intake<Operation> implements Work.Owner, L
     }
     if (isEnded() && !results.isStarting) {
       flow.lifetime().end(this);
-      if (works.isEmpty()) {
+      if (done.isEmpty() && works.isEmpty()) {
         results.end(error());
       }
     } else if (queued == 0 && !results.isOver()) {
@@ -121,11 +127,21 @@ public final class Submission extends Intake<Operation> implements Work.Owner, L
   }
 
   private void emitFinished() {
-    for (Work work; (work = works.peek()) != null && work.isFinished() && results.hasDemand(); ) {
-      Completion completion = works.remove().completion();
+    // A subscriber that submits again from onNext adds completions, which wait for the next step.
+    for (int left = done.size(); left > 0 && results.hasDemand(); left--) {
+      results.pass(done.remove());
+    }
+    while (done.isEmpty() && isFirstFinished() && results.hasDemand()) {
+      Work work = works.remove();
+      Completion completion = work.completion();
       flow.recycle(work);
       results.pass(completion);
     }
+  }
+
+  private boolean isFirstFinished() {
+    Work first = works.peek();
+    return first != null && first.isFinished();
   }
 
   private final class Results extends Outlet<Completion> {
@@ -169,6 +185,7 @@ public final class Submission extends Intake<Operation> implements Work.Owner, L
       Submission.this.stop(null);
       works.forEach(work -> flow.arbiter().withdraw(work, Work.WITHDRAWN));
       works.clear();
+      done.clear();
     }
   }
 }

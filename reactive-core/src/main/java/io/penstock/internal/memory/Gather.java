@@ -104,6 +104,20 @@ public final class Gather {
     }
   }
 
+  /** Copies all the bytes out to memory, or, if not {@code out}, fills them from it. */
+  public void copy(boolean out, Memory other, long at) {
+    long position = at;
+    for (RegionSlice slice : slices) {
+      int count = Math.toIntExact(slice.length);
+      if (out) {
+        other.write(position, slice.memory, slice.start, count);
+      } else {
+        slice.memory.write(slice.start, other, position, count);
+      }
+      position += count;
+    }
+  }
+
   /** Registers all the memory with a device. */
   public void register(Registrar registrar) {
     for (RegionSlice slice : slices) {

@@ -29,6 +29,9 @@ public final class OneSidedLane extends Lane {
   /** How much of a mapped region is copied before others get a turn. */
   private static final int MAPPED_SEGMENT = 1 << 20;
 
+  /** The longest copy that is made without work. A whole batch of them is one segment. */
+  private static final int MAX_AT_ONCE = 4096;
+
   private enum Path {
     MAPPED,
     DIRECT,
@@ -76,6 +79,41 @@ public final class OneSidedLane extends Lane {
           "a deviceAtomics() region takes atomics only from an RDMA card, and this transport has none; connect over verbs, or drop the option");
     }
     return this;
+  }
+
+  /**
+   * Copies a few bytes between slices and a mapped region, if nothing is before them. Whatever is
+   * wrong with the operation is left for {@link #check} to report.
+   */
+  public boolean tryAtOnce(Op op) {
+    if (!(op.copyTarget() instanceof Attachment remote)
+        || remote.mapped == null
+        || remote.table != attachments
+        || !(op.data() instanceof Gather slices)
+        || slices.length() > MAX_AT_ONCE
+        || running > 0
+        || !isClear()) {
+      return false;
+    }
+    boolean put = op.type() == Op.Type.PUT;
+    try {
+      flow.lifetime().checkRunning();
+      remote.checkOpen();
+      remote.export.check(op.type(), op.offset(), slices.length());
+      slices.check(!put);
+      slices.retain();
+    } catch (PenstockException e) {
+      return false;
+    }
+    try {
+      VarHandle.releaseFence();
+      slices.copy(put, remote.mapped, op.offset());
+      VarHandle.acquireFence();
+    } finally {
+      slices.release();
+    }
+    count(remote, op.type(), Tier.ZCOPY, slices.length());
+    return true;
   }
 
   private static Attachment remote(Work work) {
@@ -226,16 +264,19 @@ public final class OneSidedLane extends Lane {
   @Override
   protected void onFinished(Work work) {
     Attachment remote = remote(work);
-    Op.Type type = work.op().type();
     running -= work.isBegun() ? 1 : 0;
     if (work.error() == null) {
-      Kind kind = type == Op.Type.PUT ? Kind.PUT : type == Op.Type.GET ? Kind.GET : Kind.ATOMIC;
-      flow.counters().count(Counters.cell(kind, work.tier()), work.data().length());
-      if (type != Op.Type.GET && remote.export.has(Export.COUNTS_WRITES)) {
-        writer.sum(Frame.WROTE, remote.handle, 1);
-      }
+      count(remote, work.op().type(), work.tier(), work.data().length());
     }
     remote.workFinished();
+  }
+
+  private void count(Attachment remote, Op.Type type, Tier tier, long length) {
+    Kind kind = type == Op.Type.PUT ? Kind.PUT : type == Op.Type.GET ? Kind.GET : Kind.ATOMIC;
+    flow.counters().count(Counters.cell(kind, tier), length);
+    if (type != Op.Type.GET && remote.export.has(Export.COUNTS_WRITES)) {
+      writer.sum(Frame.WROTE, remote.handle, 1);
+    }
   }
 
   /** Handles an answer to a relayed request. */

@@ -11,8 +11,11 @@ import static io.penstock.test.harness.Waits.eventually;
 import static io.penstock.test.harness.Waits.onLoop;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.penstock.Completion;
 import io.penstock.Endpoint;
 import io.penstock.Kind;
+import io.penstock.Operation;
+import io.penstock.PenstockException.Reason;
 import io.penstock.Region;
 import io.penstock.RegionOption;
 import io.penstock.RemoteRegion;
@@ -28,6 +31,7 @@ import io.penstock.test.harness.Waits;
 import java.util.ArrayList;
 import java.util.List;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 
 /** Regions that a peer on the same host maps. */
 class SharedRegionTest {
@@ -73,6 +77,74 @@ class SharedRegionTest {
     assertThat(await(remote.get(8, 8, Payloads::readLong))).isEqualTo(42);
     remote.close();
     eventually(() -> assertThat(sharedMappings()).doesNotContainAnyElementsOf(added));
+  }
+
+  @OnEachTransport
+  void shortSubmittedCopiesKeepTheirPlaceAndAreCounted(Rig rig) {
+    Endpoint endpoint = rig.connect();
+    int size = Scale.of(3 * MIB, 64 * KIB);
+    RemoteRegion remote =
+        rig.attach(side -> side.allocate(size, RegionOption.shared(), RegionOption.countWrites()));
+    Region first = rig.local().regionOf(pattern(1, 64));
+    Region last = rig.local().regionOf(pattern(2, 64));
+    Region early = rig.local().allocate(64);
+    Region late = rig.local().allocate(64);
+    long at = size - 64L;
+    List<Operation> operations =
+        List.of(
+            Operation.put(remote, at, first.slice(0, 3), first.slice(3, 61)),
+            Operation.get(remote, at, early.slice(0, 1), early.slice(1, 63)),
+            Operation.put(remote, 0, rig.local().regionOf(pattern(3, size))),
+            Operation.put(remote, at, last),
+            Operation.fence(),
+            Operation.get(remote, at, late));
+    List<Completion> completions =
+        Probe.on(endpoint.submit(Flux.fromIterable(operations))).awaitComplete();
+
+    assertThat(completions).allMatch(Completion::isSuccess);
+    assertThat(completions).map(Completion::operation).isEqualTo(operations);
+    Payloads.assertSame(early.toArray(), pattern(1, 64), "the get before the long put");
+    Payloads.assertSame(late.toArray(), pattern(2, 64), "the get after it");
+    assertThat(rig.stats().operations(Kind.PUT)).isEqualTo(3);
+    assertThat(rig.stats().bytes(Kind.GET)).isEqualTo(128);
+    long counted = rig.ask(side -> await(side.region().remoteWrites().filter(n -> n >= 3).next()));
+    assertThat(counted).isEqualTo(3);
+  }
+
+  @OnEachTransport({Mode.CMA})
+  void aShortCopyDoesNotPassTheLongOneOfAnotherSubscriber(Rig rig) {
+    Endpoint endpoint = rig.connect();
+    int size = 16 * MIB;
+    RemoteRegion remote = rig.attach(side -> side.allocate(size, RegionOption.shared()));
+    Region whole = rig.local().regionOf(pattern(1, size));
+    Operation tail = Operation.put(remote, size - 64L, rig.local().regionOf(pattern(2, 64)));
+    await(
+        Mono.when(remote.put(0, whole), endpoint.submit(Mono.just(tail)))
+            .subscribeOn(endpoint.scheduler()));
+    Payloads.assertSame(await(remote.get(size - 64L, 64)), pattern(2, 64), "the later put");
+  }
+
+  @OnEachTransport({Mode.CMA})
+  void shortSubmittedCopiesAreChecked(Rig rig) {
+    Endpoint endpoint = rig.connect();
+    RemoteRegion remote = rig.attach(side -> side.allocate(KIB, RegionOption.shared()));
+    RemoteRegion readOnly =
+        rig.attach(side -> side.allocate(KIB, RegionOption.shared(), RegionOption.readOnly()));
+    Region local = rig.local().allocate(64);
+    Region closed = rig.local().allocate(64);
+    closed.close();
+
+    assertThat(refusal(endpoint, Operation.put(remote, KIB - 63, local)))
+        .isEqualTo(Reason.OUT_OF_BOUNDS);
+    assertThat(refusal(endpoint, Operation.put(readOnly, 0, local))).isEqualTo(Reason.READ_ONLY);
+    assertThat(refusal(endpoint, Operation.get(remote, 0, closed))).isEqualTo(Reason.REGION_CLOSED);
+    assertThat(refusal(endpoint, Operation.get(remote, 0))).isEqualTo(Reason.INVALID_ARGUMENT);
+    remote.close();
+    assertThat(refusal(endpoint, Operation.put(remote, 0, local))).isEqualTo(Reason.REGION_CLOSED);
+  }
+
+  private static Reason refusal(Endpoint endpoint, Operation operation) {
+    return await(endpoint.submit(Mono.just(operation)).single()).error().reason();
   }
 
   private static List<String> sharedMappings() {
