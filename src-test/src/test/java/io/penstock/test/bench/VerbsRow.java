@@ -22,6 +22,7 @@ import java.util.concurrent.TimeUnit;
 final class VerbsRow {
   private static final Path GUEST = Path.of("src-test", "rdma-guest");
   private static final String IN_GUEST = "penstock.bench.guest";
+  private static final String RESULTS_FOLLOW = "RESULTS_FOLLOW";
   private static final Duration GUEST_PATIENCE = Duration.ofMinutes(10);
   private static final long LEAST_COUNT = 20_000;
 
@@ -91,12 +92,14 @@ final class VerbsRow {
             Rows.NO_ALLOCATION));
   }
 
-  /** Runs this row alone in the guest, which can write only below the current directory. */
+  /** Runs this row alone in the guest. Its files stay in there, so it prints its results last. */
   private static List<Figure> inGuest(Contest contest) throws IOException, InterruptedException {
     Path output = Path.of("target", "bench", "guest");
     Path json = output.resolve(Bench.JSON);
     Files.deleteIfExists(json);
-    List<String> command = new ArrayList<>(List.of(GUEST.toString()));
+    String script = "\"$@\"; [ -f \"$0\" ] && echo " + RESULTS_FOLLOW + " && cat \"$0\"";
+    List<String> command =
+        new ArrayList<>(List.of(GUEST.toString(), "sh", "-c", script, json.toString()));
     command.addAll(JvmPair.java(List.of("-Xint", "-D" + IN_GUEST + "=true"), Bench.class));
     command.addAll(List.of("verbs", "--no-peers", "--rounds=3", "--output=" + output));
     contest.options.jvmFlags.forEach(flag -> command.add("--jvm=" + flag));
@@ -107,9 +110,11 @@ final class VerbsRow {
       guest.descendants().forEach(ProcessHandle::destroy);
       guest.destroy();
     }
-    if (!Files.exists(json)) {
+    String[] parts = Files.readString(log).split(RESULTS_FOLLOW, 2);
+    if (parts.length < 2) {
       throw new IllegalStateException("the guest gave no result; see " + log);
     }
+    Files.writeString(json, parts[1]);
     Results.Row row = Results.read(json).rows().get(0);
     if (row.failed()) {
       throw new IllegalStateException(

@@ -1,5 +1,6 @@
 package io.penstock.test.bench.work;
 
+import io.penstock.Completion;
 import io.penstock.Endpoint;
 import io.penstock.IdlePolicy;
 import io.penstock.Listener;
@@ -127,16 +128,18 @@ abstract class PenstockSide implements Side {
 
     /** Runs operations through {@code submit}, and tallies their completions. */
     final Mono<Void> submit(Operation[] operations, long count) {
-      return endpoint
-          .submit(Sources.cycle(operations, count))
-          .doOnNext(
-              completion -> {
-                if (!completion.isSuccess()) {
-                  throw completion.error();
-                }
-                tally.add(true);
-              })
-          .then();
+      return Mono.create(
+          end ->
+              endpoint
+                  .submit(Sources.cycle(operations, count))
+                  .subscribe(this::count, end::error, end::success));
+    }
+
+    private void count(Completion completion) {
+      if (!completion.isSuccess()) {
+        throw completion.error();
+      }
+      tally.add(true);
     }
   }
 }
