@@ -42,7 +42,6 @@ public final class Streams implements Messaging.StreamLanes {
   private final long memory;
   private final int firstId;
   private final Map<Integer, Stream> open = new HashMap<>();
-  private @Nullable Stream lastFound;
   private int nextId;
   private int count;
   private int running;
@@ -146,7 +145,7 @@ public final class Streams implements Messaging.StreamLanes {
     if (frame.type() == Frame.OPEN) {
       onOpen(frame);
     } else {
-      Stream stream = find(frame.lane());
+      Stream stream = open.get(frame.lane());
       if (stream != null) {
         stream.onFrame(frame);
       }
@@ -180,24 +179,15 @@ public final class Streams implements Messaging.StreamLanes {
     new Responder<>(messaging, endpoint.get(), stream, route).start();
   }
 
-  private @Nullable Stream find(int id) {
-    Stream stream = lastFound;
-    if (stream == null || stream.id != id) {
-      stream = open.get(id);
-      lastFound = stream;
-    }
-    return stream;
-  }
-
   @Override
   public @Nullable Inbox inbox(int id) {
-    Stream stream = find(id);
+    Stream stream = open.get(id);
     return stream == null ? null : stream.inbox;
   }
 
   @Override
   public @Nullable SendLane lane(int id) {
-    Stream stream = find(id);
+    Stream stream = open.get(id);
     return stream == null ? null : stream.lane;
   }
 
@@ -240,7 +230,6 @@ public final class Streams implements Messaging.StreamLanes {
     if (open.remove(stream.id, stream)) {
       count--;
       grown -= stream.inbox.window() - messaging.own().streamWindow();
-      lastFound = null;
     }
   }
 
@@ -264,6 +253,5 @@ public final class Streams implements Messaging.StreamLanes {
     List.copyOf(open.values()).forEach(stream -> stream.abort(cause, atOnce));
     open.clear();
     count = 0;
-    lastFound = null;
   }
 }
