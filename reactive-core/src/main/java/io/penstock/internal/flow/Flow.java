@@ -27,6 +27,7 @@ public final class Flow {
     }
   }
 
+  /** Spare work is kept for good, so that a stream which pauses does not allocate it anew. */
   private static final int MAX_SPARE_WORK = 1024;
 
   private final ProgressLoop loop;
@@ -42,7 +43,6 @@ public final class Flow {
   private final ArrayDeque<Work> spare = new ArrayDeque<>();
   private final AtomicInteger handedOver = new AtomicInteger();
   private final AtomicLong handedOverBytes = new AtomicLong();
-  private long sequenceAtTrim;
 
   /** Creates the state of an endpoint that is polled soon after each call of {@code wake}. */
   public Flow(
@@ -115,10 +115,6 @@ public final class Flow {
 
   /** Frees what an idle endpoint need not keep. */
   public void trim() {
-    if (arbiter.sequence() == sequenceAtTrim) {
-      spare.clear();
-    }
-    sequenceAtTrim = arbiter.sequence();
     encoderWindow.forget();
   }
 
