@@ -90,7 +90,8 @@ public interface Endpoint extends AutoCloseable {
   /**
    * Runs operations, and emits one completion for each, in order. It requests no more operations
    * than completions were requested. A failed operation is a completion; the flux itself fails only
-   * if its source does, or the endpoint ends.
+   * if the endpoint ends, or the source fails or emits an operation that {@link Operation} did not
+   * make.
    */
   Flux<Completion> submit(Publisher<? extends Operation> operations);
 

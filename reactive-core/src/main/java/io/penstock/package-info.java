@@ -7,7 +7,8 @@
  * subscribe, request and cancel. Signals come from a progress thread, which must never be blocked.
  *
  * <p>Programs implement {@link io.penstock.Encoder} and {@link io.penstock.Decoder}. The other
- * interfaces are implemented by the library alone, and may gain methods.
+ * interfaces are implemented by the library alone, and may gain methods. Enums may gain constants,
+ * so give a {@code switch} a default.
  */
 @NullMarked
 package io.penstock;

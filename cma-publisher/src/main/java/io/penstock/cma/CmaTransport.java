@@ -5,7 +5,10 @@ import io.penstock.spi.Domain;
 import io.penstock.spi.Transport;
 import io.penstock.spi.TransportSettings;
 
-/** The provider that {@link java.util.ServiceLoader} finds. Programs do not use it themselves. */
+/**
+ * The provider that {@link java.util.ServiceLoader} finds. Like the SPI, it is unstable, and
+ * programs do not use it.
+ */
 public final class CmaTransport implements Transport {
   /** Creates the provider. */
   public CmaTransport() {}

@@ -6,8 +6,8 @@ import io.penstock.spi.TransportSettings;
 import io.penstock.verbs.internal.link.VerbsDomain;
 
 /**
- * Provides the {@code verbs} transport to {@link java.util.ServiceLoader}. Programs need not use
- * it.
+ * Provides the {@code verbs} transport to {@link java.util.ServiceLoader}. Like the SPI, it is
+ * unstable, and programs do not use it.
  */
 public final class VerbsTransport implements Transport {
   /** Creates the provider, without loading anything. */

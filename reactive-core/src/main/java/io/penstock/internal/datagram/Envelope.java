@@ -41,12 +41,19 @@ public record Envelope(
   private static final int IP_LOW = 32;
   private static final int TAGGED = 1;
   private static final int IPV6 = 2;
+
+  /** Flags for features that a receiver must know. It ignores the four above them. */
+  private static final int RESERVED = 4 | 8;
+
   private static final Type[] TYPES = Type.values();
 
   /** Keeps sums and differences of sequence numbers from overflowing. */
   private static final long MAX_SEQUENCE = 1L << 62;
 
-  /** What a frame is. A reply has the session and sequence of its request. */
+  /**
+   * What a frame is. A type's place here is its number on the wire. A reply has the session and
+   * sequence of its request.
+   */
   public enum Type {
     DATAGRAM,
     SIGNAL,
@@ -72,7 +79,7 @@ public record Envelope(
     int flags = from.get(at + FLAGS);
     long sequence = from.getLong(at + SEQUENCE);
     if (type >= TYPES.length
-        || (flags & ~(TAGGED | IPV6)) != 0
+        || (flags & RESERVED) != 0
         || sequence < 0
         || sequence > MAX_SEQUENCE) {
       return null;

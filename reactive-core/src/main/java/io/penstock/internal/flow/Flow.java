@@ -27,8 +27,10 @@ public final class Flow {
     }
   }
 
-  /** Spare work is kept for good, so that a stream which pauses does not allocate it anew. */
   private static final int MAX_SPARE_WORK = 1024;
+
+  /** Spare work outlasts this many idle trims, so that a short pause costs no allocation. */
+  private static final int SPARE_TRIMS = 10;
 
   private final ProgressLoop loop;
   private final FlowLimits limits;
@@ -43,6 +45,7 @@ public final class Flow {
   private final ArrayDeque<Work> spare = new ArrayDeque<>();
   private final AtomicInteger handedOver = new AtomicInteger();
   private final AtomicLong handedOverBytes = new AtomicLong();
+  private int idleTrims;
 
   /** Creates the state of an endpoint that is polled soon after each call of {@code wake}. */
   public Flow(
@@ -107,6 +110,7 @@ public final class Flow {
   }
 
   void recycle(Work work) {
+    idleTrims = 0;
     if (spare.size() < MAX_SPARE_WORK) {
       work.clear();
       spare.add(work);
@@ -115,6 +119,9 @@ public final class Flow {
 
   /** Frees what an idle endpoint need not keep. */
   public void trim() {
+    if (lifetime.isRefusing() || ++idleTrims > SPARE_TRIMS) {
+      spare.clear();
+    }
     encoderWindow.forget();
   }
 

@@ -25,7 +25,9 @@ public final class Failure {
           Reason.TOO_LARGE,
           Reason.AUTHENTICATION_FAILED,
           Reason.PROTOCOL_ERROR,
-          Reason.TIMED_OUT);
+          Reason.TIMED_OUT,
+          Reason.UNSUPPORTED,
+          Reason.TRANSPORT_ERROR);
 
   private Failure() {}
 

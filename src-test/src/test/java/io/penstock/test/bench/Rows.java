@@ -169,7 +169,12 @@ final class Rows {
             MEBIBYTES,
             beside.each(Metric.RESIDENT).subList(0, 1),
             atMost(2 << 20)),
-        rates("64 B messages beside them", beside, "Penstock without them", alone, atLeast(0.9)));
+        rates(
+            "64 B messages beside 100 idle endpoints",
+            beside,
+            "Penstock alone",
+            alone,
+            atLeast(0.9)));
   }
 
   private static List<Figure> crowded(Contest contest) {

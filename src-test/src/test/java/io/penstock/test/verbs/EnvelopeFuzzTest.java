@@ -17,7 +17,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** Fuzzes the header of datagrams and signals, which anyone on the network can send. */
 @Tag("long")
 public class EnvelopeFuzzTest {
-  /** Whatever is accepted lies within the input, and is written back to the same bytes. */
+  /** What is accepted lies within the input, and is written back alike but for ignored flags. */
   public static void fuzzerTestOneInput(byte[] input) {
     ByteBuffer padded = ByteBuffer.allocate(3 + input.length).order(ByteOrder.LITTLE_ENDIAN);
     Envelope envelope = Envelope.read(padded.put(3, input), 3, input.length);
@@ -26,6 +26,7 @@ public class EnvelopeFuzzTest {
     }
     ByteBuffer again = ByteBuffer.allocate(Envelope.SIZE).order(ByteOrder.LITTLE_ENDIAN);
     envelope.write(again);
+    again.put(3, (byte) (again.get(3) | (input[3] & 0xF0)));
     if (envelope.frameSize() > input.length
         || envelope.sequence() < 0
         || envelope.sender().getPort() != envelope.port()

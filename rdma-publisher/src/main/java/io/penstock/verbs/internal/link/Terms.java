@@ -10,6 +10,7 @@ import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,6 +31,10 @@ record Terms(
 
   /** A connection request has room for 56 bytes. */
   private static final int SIZE = 42;
+
+  /** A kind's place here is its number on the wire. */
+  private static final List<LinkLimits.Atomics> ATOMICS =
+      List.of(LinkLimits.Atomics.NONE, LinkLimits.Atomics.DEVICE, LinkLimits.Atomics.GLOBAL);
 
   private static final int MAX_READ_DEPTH = 16;
   private static final int MAX_TRANSFER = 1 << 20;
@@ -57,7 +62,7 @@ record Terms(
         .order(ByteOrder.LITTLE_ENDIAN)
         .put(VERSION)
         .put((byte) readDepth)
-        .put((byte) atomics.ordinal())
+        .put((byte) ATOMICS.indexOf(atomics))
         .put((byte) ip.length)
         .putInt(maxTransfer)
         .putLong(tokenHigh)
@@ -78,7 +83,7 @@ record Terms(
     int maxTransfer = from.getInt();
     if (readDepth < 1
         || atomics < 0
-        || atomics >= LinkLimits.Atomics.values().length
+        || atomics >= ATOMICS.size()
         || (ipLength != 4 && ipLength != 16)
         || maxTransfer < PacketHeader.SLOT_BYTES) {
       return null;
@@ -90,13 +95,7 @@ record Terms(
     from.get(ip);
     try {
       InetSocketAddress address = new InetSocketAddress(InetAddress.getByAddress(ip), port);
-      return new Terms(
-          tokenHigh,
-          tokenLow,
-          address,
-          maxTransfer,
-          readDepth,
-          LinkLimits.Atomics.values()[atomics]);
+      return new Terms(tokenHigh, tokenLow, address, maxTransfer, readDepth, ATOMICS.get(atomics));
     } catch (UnknownHostException e) {
       throw new AssertionError("an address of 4 or 16 bytes is always valid", e);
     }
