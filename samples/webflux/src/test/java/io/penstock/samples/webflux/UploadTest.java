@@ -5,9 +5,12 @@ import static io.penstock.samples.webflux.Http.bytes;
 import static io.penstock.samples.webflux.SmallStore.CAPACITY;
 import static io.penstock.samples.webflux.SmallStore.MAX_COUNT;
 import static io.penstock.samples.webflux.SmallStore.MAX_SIZE;
+import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.samples.webflux.Http.Reply;
+import java.io.ByteArrayOutputStream;
+import java.util.Arrays;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -34,6 +37,25 @@ class UploadTest {
     Reply reply = http.get("/blobs/a");
     assertThat(reply.status()).isEqualTo(200);
     assertThat(reply.body()).isEqualTo(blob);
+  }
+
+  /** Chunks arrive on the event loop just as the progress thread asks for more. */
+  @Test
+  void manyTinyChunksAllArrive() throws Exception {
+    int chunk = 8;
+    byte[] blob = bytes(4 * MIB);
+    var body = new ByteArrayOutputStream();
+    for (int at = 0; at < blob.length; at += chunk) {
+      body.writeBytes((chunk + "\r\n").getBytes(US_ASCII));
+      body.write(blob, at, chunk);
+      body.writeBytes("\r\n".getBytes(US_ASCII));
+    }
+    try (var client = new RawClient(http, "PUT /blobs/a", "Transfer-Encoding: chunked")) {
+      client.write(body.toByteArray());
+      client.write("0\r\n\r\n");
+      assertThat(client.readHead()).isEqualTo(201);
+    }
+    assertThat(Arrays.mismatch(http.get("/blobs/a").body(), blob)).isEqualTo(-1);
   }
 
   @Test

@@ -27,7 +27,8 @@ public final class Pace {
     return Flux.interval(Duration.ofSeconds(1).dividedBy(stepsPerSecond))
         .startWith(-1L) // The first step comes at once.
         .onBackpressureDrop()
-        .concatMap(step -> Flux.range(0, share(step, stepsPerSecond, rate.getAsInt())))
+        // Without hide(), concatMap's shortcut for a single value races with other threads' demand.
+        .concatMap(step -> Flux.range(0, share(step, stepsPerSecond, rate.getAsInt())).hide())
         .index((index, unused) -> index);
   }
 

@@ -49,7 +49,9 @@ final class BlobWriter implements AutoCloseable {
     Mono<Void> put = target.put(offsetInRegion, chunk);
     offsetInRegion += chunk.length;
     size += chunk.length;
-    return Flux.just(put);
+    // Reactor's concatMap can repeat or lose a value that it sees through to, if another thread
+    // requests just then; here the progress thread does.
+    return Flux.just(put).hide();
   }
 
   private Mono<RemoteRegion> grow() {
