@@ -13,6 +13,7 @@ import io.penstock.spi.Link;
 import io.penstock.spi.Socket;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,6 +21,15 @@ import org.jspecify.annotations.Nullable;
  * proves it first, then the acceptor; only then is a transport set up, and anything shared.
  */
 public final class Handshake {
+  /** The reasons that a peer's refusal keeps. Any other would read as a fault on this side. */
+  private static final Set<Reason> REFUSALS =
+      Set.of(
+          Reason.AUTHENTICATION_FAILED,
+          Reason.PROTOCOL_ERROR,
+          Reason.TIMED_OUT,
+          Reason.LIMIT_EXCEEDED,
+          Reason.OUT_OF_RESOURCES);
+
   /** Hears how a handshake ends, once. */
   public interface Outcome {
     void onLink(Link link, String transport, Terms peer, String passedOver);
@@ -160,9 +170,7 @@ public final class Handshake {
       Reason reason = Failure.reason(message.body().get());
       close(
           new PenstockException(
-              reason == Reason.REMOTE_FAILURE || reason == Reason.CLOSED
-                  ? Reason.CONNECT_FAILED
-                  : reason,
+              REFUSALS.contains(reason) ? reason : Reason.CONNECT_FAILED,
               "the peer refused: " + message.text()));
     } else if (stage == Stage.GREETING && message.type() == Messages.HELLO) {
       onHello(message);

@@ -38,6 +38,12 @@ class FuzzTest {
     }
   }
 
+  @Test
+  void aRefusalCannotPassForAFaultOnThisSide() {
+    byte[] found = HexFormat.of().parseHex("6500009f0700030d000000000000000700");
+    assertThatCode(() -> HandshakeFuzzer.fuzzerTestOneInput(found)).doesNotThrowAnyException();
+  }
+
   @Tag("long")
   @ParameterizedTest
   @ValueSource(classes = {FrameFuzzer.class, HandshakeFuzzer.class, RingFuzzer.class})
