@@ -8,11 +8,9 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** Implements {@link Signals}. */
-final class BoundSignals implements Signals {
-  private final SignalStation station;
-
+final class BoundSignals extends BoundPort<SignalStation> implements Signals {
   private BoundSignals(SignalStation station) {
-    this.station = station;
+    super(station);
   }
 
   static Mono<Signals> bind(Node node, String address, int maxOutstanding) {
@@ -22,23 +20,8 @@ final class BoundSignals implements Signals {
   }
 
   @Override
-  public String address() {
-    return station.address();
-  }
-
-  @Override
-  public int maxMessageSize() {
-    return station.maxMessageSize();
-  }
-
-  @Override
   public Mono<Void> send(String destination, int id, byte[] message) {
     return station.send(destination, id, message);
-  }
-
-  @Override
-  public Flux<Datagram> receive(int id) {
-    return Views.receive(station, id);
   }
 
   @Override
@@ -49,15 +32,5 @@ final class BoundSignals implements Signals {
   @Override
   public Flux<Unsent> purge() {
     return Views.purge(station);
-  }
-
-  @Override
-  public Mono<DatagramStats> stats() {
-    return Views.stats(station);
-  }
-
-  @Override
-  public void close() {
-    station.close();
   }
 }

@@ -8,11 +8,9 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** Implements {@link MulticastReceiver}. */
-final class GroupReceiver implements MulticastReceiver {
-  private final DatagramStation station;
-
+final class GroupReceiver extends BoundPort<DatagramStation> implements MulticastReceiver {
   private GroupReceiver(DatagramStation station) {
-    this.station = station;
+    super(station);
   }
 
   static Mono<MulticastReceiver> join(Node node, String group, String address) {
@@ -27,25 +25,5 @@ final class GroupReceiver implements MulticastReceiver {
         join(node, group, address),
         member -> member.receive(id),
         member -> Mono.fromRunnable(member::close));
-  }
-
-  @Override
-  public Flux<Datagram> receive(int id) {
-    return Views.receive(station, id);
-  }
-
-  @Override
-  public Flux<Long> losses() {
-    return station.losses();
-  }
-
-  @Override
-  public Mono<DatagramStats> stats() {
-    return Views.stats(station);
-  }
-
-  @Override
-  public void close() {
-    station.close();
   }
 }

@@ -8,11 +8,9 @@ import org.reactivestreams.Publisher;
 import reactor.core.publisher.Mono;
 
 /** Implements {@link MulticastSender}. */
-final class GroupSender implements MulticastSender {
-  private final DatagramStation station;
-
+final class GroupSender extends BoundPort<DatagramStation> implements MulticastSender {
   private GroupSender(DatagramStation station) {
-    this.station = station;
+    super(station);
   }
 
   static Mono<MulticastSender> join(Node node, String group, String address) {
@@ -23,16 +21,6 @@ final class GroupSender implements MulticastSender {
   }
 
   @Override
-  public String address() {
-    return station.address();
-  }
-
-  @Override
-  public int maxMessageSize() {
-    return station.maxMessageSize();
-  }
-
-  @Override
   public Mono<Void> send(int id, byte[] message) {
     return station.send(null, id, message);
   }
@@ -40,15 +28,5 @@ final class GroupSender implements MulticastSender {
   @Override
   public Mono<Void> send(int id, Publisher<byte[]> messages) {
     return station.send(null, id, messages);
-  }
-
-  @Override
-  public Mono<DatagramStats> stats() {
-    return Views.stats(station);
-  }
-
-  @Override
-  public void close() {
-    station.close();
   }
 }
