@@ -2,13 +2,14 @@ package io.penstock.test.adoption;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.penstock.test.races.Tool;
 import java.io.IOException;
 import java.lang.module.ModuleFinder;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
 import java.util.stream.Stream;
@@ -176,19 +177,6 @@ class AdoptionTest {
   }
 
   private static String run(Path folder, List<String> command) throws Exception {
-    Path log = Files.createTempFile(temp, "run", ".log");
-    Process process =
-        new ProcessBuilder(command)
-            .directory(folder.toFile())
-            .redirectErrorStream(true)
-            .redirectOutput(log.toFile())
-            .start();
-    try {
-      boolean succeeded = process.waitFor(10, TimeUnit.MINUTES) && process.exitValue() == 0;
-      assertThat(succeeded).as("%s%n%s", command, Files.readString(log)).isTrue();
-      return Files.readString(log);
-    } finally {
-      process.destroyForcibly();
-    }
+    return Tool.run(folder, Duration.ofMinutes(10), command);
   }
 }

@@ -11,7 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 
-/** Runs a testing tool in a JVM of its own, on the tests' class path. */
+/** Runs a testing or build tool to its end, in a process of its own. */
 public final class Tool {
   private Tool() {}
 
@@ -20,17 +20,20 @@ public final class Tool {
     return System.getProperty("surefire.test.class.path", System.getProperty("java.class.path"));
   }
 
-  /**
-   * Runs a program of this JDK in a folder, checks that it succeeds in time, and returns what it
-   * printed.
-   */
+  /** Like {@link #run(Path, Duration, List)}, for a program of this JDK. */
   public static String run(Path folder, Duration limit, String program, String... arguments)
       throws IOException, InterruptedException {
     List<String> command =
         new ArrayList<>(
             List.of(Path.of(System.getProperty("java.home"), "bin", program).toString()));
     command.addAll(List.of(arguments));
-    Path log = Files.createTempFile(folder, program, ".log");
+    return run(folder, limit, command);
+  }
+
+  /** Runs a command in a folder, checks that it succeeds in time, and returns what it printed. */
+  public static String run(Path folder, Duration limit, List<String> command)
+      throws IOException, InterruptedException {
+    Path log = Files.createTempFile("tool", ".log");
     Process process =
         new ProcessBuilder(command)
             .directory(folder.toFile())
@@ -43,12 +46,13 @@ public final class Tool {
       assertThat(ended && process.exitValue() == 0)
           .as(
               "%s succeeded; it printed last:%n%s",
-              program, output.substring(Math.max(0, output.length() - 8000)))
+              command.get(0), output.substring(Math.max(0, output.length() - 8000)))
           .isTrue();
       return output;
     } finally {
       process.descendants().forEach(ProcessHandle::destroyForcibly);
       process.destroyForcibly();
+      Files.delete(log);
     }
   }
 }
