@@ -22,7 +22,7 @@ class LauncherIT extends ProcessTestBase {
   void buildsOnceWhenStaleAndKeepsOffTheStandardStreams() throws Exception {
     Path clone = Files.createDirectory(logs.resolve("a clone"));
     String copy =
-        "cd \"$0\" && cp -r --parents penstock pom.xml .mvn */pom.xml samples/cli/pom.xml"
+        "cd \"$0\" && cp -r --parents penstock pom.xml .mvn */pom.xml {samples/cli,src-test/*}/pom.xml"
             + " {reactive-core,cma-publisher,rdma-publisher,samples/cli}/src/main \"$1\"";
     // The Spring sample is left out, so the build fails if it so much as reads that POM.
     start(

@@ -25,7 +25,7 @@ import org.junit.jupiter.params.provider.CsvSource;
  */
 @Tag("once")
 class AdoptionTest {
-  private static final Path CHECKOUT = Path.of("..").toAbsolutePath().normalize();
+  private static final Path CHECKOUT = Path.of("../..").toAbsolutePath().normalize();
   private static final List<String> LIBRARIES =
       List.of("reactive-core", "cma-publisher", "rdma-publisher");
   private static final List<Path> LINKS = new ArrayList<>();
@@ -46,7 +46,12 @@ class AdoptionTest {
 
     Path sources = temp.resolve("sources");
     for (String part :
-        List.of("pom.xml", "samples/pom.xml", "samples/cli/pom.xml", "src-test/pom.xml")) {
+        List.of(
+            "pom.xml",
+            "samples/pom.xml",
+            "samples/cli/pom.xml",
+            "src-test/pom.xml",
+            "src-test/suites/pom.xml")) {
       copy(CHECKOUT.resolve(part), sources.resolve(part));
     }
     for (String library : LIBRARIES) {

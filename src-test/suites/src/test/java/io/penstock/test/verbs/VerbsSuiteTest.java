@@ -30,12 +30,13 @@ class VerbsSuiteTest {
   private static final List<String> ON_ANY_DEVICE =
       List.of(TESTS + "contract", TESTS + "faults", TESTS + "verbs.device");
   private static final String IN_THE_GUEST = TESTS + "verbs.guest";
-  private static final String GUEST_SCRIPT = Path.of("rdma-guest").toAbsolutePath().toString();
+  private static final String GUEST_SCRIPT =
+      Path.of("../rdma-guest").toAbsolutePath().normalize().toString();
   private static final String GUEST_ADDRESS = "192.0.2.1";
   private static final String JAVA =
       Path.of(System.getProperty("java.home"), "bin", "java").toString();
   private static final String CLI =
-      Path.of("../samples/cli/target/penstock.jar").toAbsolutePath().normalize().toString();
+      Path.of("../../samples/cli/target/penstock.jar").toAbsolutePath().normalize().toString();
 
   /** These start six JVMs, which takes the guest two minutes, so it runs them in the long check. */
   private static final List<String> SLOW_IN_THE_GUEST =
