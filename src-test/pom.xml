@@ -14,6 +14,7 @@
   <description>The test suites and the benchmarks</description>
 
   <modules>
+    <module>benchmarks</module>
     <module>suites</module>
   </modules>
 </project>

@@ -10,7 +10,7 @@
 
   <artifactId>suites</artifactId>
   <name>suites</name>
-  <description>Contract, fault and multi-process tests, and the benchmarks</description>
+  <description>Contract, fault and multi-process tests</description>
 
   <properties>
     <module.name>io.penstock.test</module.name>
@@ -95,40 +95,6 @@
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
       <version>1.5.1</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.hdrhistogram</groupId>
-      <artifactId>HdrHistogram</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>io.aeron</groupId>
-      <artifactId>aeron-all</artifactId>
-      <version>1.47.4</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>io.rsocket</groupId>
-      <artifactId>rsocket-core</artifactId>
-      <version>1.1.5</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>io.rsocket</groupId>
-      <artifactId>rsocket-transport-netty</artifactId>
-      <version>1.1.5</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>info.picocli</groupId>
-      <artifactId>picocli</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>com.google.code.gson</groupId>
-      <artifactId>gson</artifactId>
-      <version>2.15.0</version>
       <scope>test</scope>
     </dependency>
     <dependency>

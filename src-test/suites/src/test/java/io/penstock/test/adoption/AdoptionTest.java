@@ -51,6 +51,7 @@ class AdoptionTest {
             "samples/pom.xml",
             "samples/cli/pom.xml",
             "src-test/pom.xml",
+            "src-test/benchmarks/pom.xml",
             "src-test/suites/pom.xml")) {
       copy(CHECKOUT.resolve(part), sources.resolve(part));
     }

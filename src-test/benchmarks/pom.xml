@@ -1,0 +1,69 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>io.penstock</groupId>
+    <artifactId>src-test</artifactId>
+    <version>0.2.0</version>
+  </parent>
+
+  <artifactId>benchmarks</artifactId>
+  <name>benchmarks</name>
+  <description>Measures Penstock beside Aeron, UCX and RSocket</description>
+
+  <properties>
+    <module.name>io.penstock.bench</module.name>
+    <!-- Nothing depends on this module. -->
+    <maven.install.skip>true</maven.install.skip>
+    <maven.javadoc.skip>true</maven.javadoc.skip>
+  </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.penstock</groupId>
+      <artifactId>reactive-core</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.penstock</groupId>
+      <artifactId>cma-publisher</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.penstock</groupId>
+      <artifactId>rdma-publisher</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.hdrhistogram</groupId>
+      <artifactId>HdrHistogram</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.aeron</groupId>
+      <artifactId>aeron-all</artifactId>
+      <version>1.47.4</version>
+    </dependency>
+    <dependency>
+      <groupId>io.rsocket</groupId>
+      <artifactId>rsocket-core</artifactId>
+      <version>1.1.5</version>
+    </dependency>
+    <dependency>
+      <groupId>io.rsocket</groupId>
+      <artifactId>rsocket-transport-netty</artifactId>
+      <version>1.1.5</version>
+    </dependency>
+    <dependency>
+      <groupId>info.picocli</groupId>
+      <artifactId>picocli</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.google.code.gson</groupId>
+      <artifactId>gson</artifactId>
+      <version>2.15.0</version>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-simple</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+  </dependencies>
+</project>

@@ -1,0 +1,62 @@
+package io.penstock.bench;
+
+import static java.util.Objects.requireNonNull;
+
+import io.penstock.bench.work.Metric;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * A contestant's place in a contest: the size of its next round, and the results of its timed ones.
+ * A peer that does not run has no results.
+ */
+final class Entrant {
+  private static final long FIRST_COUNT = 16;
+  private static final int MOST_GROWTH = 64;
+  private static final Duration WARM_ROUND = Duration.ofMillis(100);
+  private static final int CALM_ROUNDS = 4;
+  private static final double CALM_COMPILATION_MILLIS = 5;
+
+  private final List<Map<Metric, Double>> results = new ArrayList<>();
+  private double rate;
+  private long leastCount = 1;
+
+  /** Makes rounds long enough, on a slow device, that the fixed costs of a round vanish. */
+  Entrant withAtLeast(long count) {
+    leastCount = count;
+    return this;
+  }
+
+  /** Returns a metric of each timed round. */
+  List<Double> each(Metric metric) {
+    return results.stream().map(round -> round.get(metric)).toList();
+  }
+
+  /** Finds the rate, and runs a JVM until its compilers have settled or the time is up. */
+  void warmUp(Contestant contestant, Duration limit) {
+    long deadline = System.nanoTime() + limit.toNanos();
+    long most = FIRST_COUNT;
+    int calm = 0;
+    do {
+      boolean fullLength = rate > 0 && countFor(WARM_ROUND) <= most;
+      long count = fullLength ? countFor(WARM_ROUND) : most;
+      Map<Metric, Double> metrics = contestant.run(count);
+      rate = requireNonNull(metrics.get(Metric.RATE));
+      most = count * MOST_GROWTH;
+      double compiled = metrics.getOrDefault(Metric.COMPILATION, 0.0);
+      calm = fullLength && compiled <= CALM_COMPILATION_MILLIS ? calm + 1 : 0;
+    } while (calm < (contestant.isJvm() ? CALM_ROUNDS : 1) && System.nanoTime() - deadline < 0);
+  }
+
+  void runTimed(Contestant contestant, Duration length) {
+    Map<Metric, Double> metrics = contestant.run(countFor(length));
+    results.add(metrics);
+    rate = (rate + requireNonNull(metrics.get(Metric.RATE))) / 2;
+  }
+
+  private long countFor(Duration length) {
+    return Math.max(leastCount, Math.round(rate * length.toNanos() / 1e9));
+  }
+}

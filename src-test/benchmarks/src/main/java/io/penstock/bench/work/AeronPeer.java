@@ -1,0 +1,284 @@
+package io.penstock.bench.work;
+
+import io.aeron.Aeron;
+import io.aeron.ExclusivePublication;
+import io.aeron.Image;
+import io.aeron.Subscription;
+import io.aeron.driver.MediaDriver;
+import io.aeron.driver.ThreadingMode;
+import io.aeron.logbuffer.BufferClaim;
+import io.aeron.logbuffer.FragmentHandler;
+import io.aeron.logbuffer.Header;
+import java.io.File;
+import java.time.Duration;
+import java.util.Map;
+import java.util.UUID;
+import org.agrona.CloseHelper;
+import org.agrona.DirectBuffer;
+import org.agrona.IoUtil;
+import org.agrona.MutableDirectBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Aeron IPC: exclusive publications, {@code tryClaim}, and busy spinning on an image. The media
+ * driver has no thread, so that it takes no core from the two that spin and none from another
+ * contestant; the server calls it between polls.
+ */
+final class AeronPeer {
+  private static final String CHANNEL = "aeron:ipc?term-length=64m";
+  private static final int DRIVER_INTERVAL = 8192;
+  private static final int FRAGMENT_LIMIT = 256;
+  private static final int TO_SERVER = 1;
+  private static final int TO_CLIENT = 2;
+
+  /** Nothing sends heartbeats between rounds. */
+  private static final Duration TIMEOUT = Duration.ofHours(24);
+
+  private AeronPeer() {}
+
+  private abstract static class Half implements Side, FragmentHandler {
+    final Tally tally = new Tally();
+    final String directory;
+    private final @Nullable MediaDriver driver;
+    private final BufferClaim claim = new BufferClaim();
+    private Aeron aeron;
+    private ExclusivePublication out;
+    private Image in;
+    private int sinceDriven;
+
+    @SuppressWarnings("NullAway.Init") // connect() sets the rest, before the first round.
+    Half(String directory, boolean drives) {
+      this.directory = directory;
+      driver = drives ? launch(directory) : null;
+    }
+
+    private static MediaDriver launch(String directory) {
+      Runtime.getRuntime()
+          .addShutdownHook(new Thread(() -> IoUtil.delete(new File(directory), true)));
+      return MediaDriver.launch(
+          new MediaDriver.Context()
+              .aeronDirectoryName(directory)
+              .threadingMode(ThreadingMode.INVOKER)
+              .termBufferSparseFile(false)
+              .clientLivenessTimeoutNs(TIMEOUT.toNanos())
+              .publicationUnblockTimeoutNs(2 * TIMEOUT.toNanos()));
+    }
+
+    final void connect(int outStream, int inStream) {
+      aeron =
+          Aeron.connect(
+              new Aeron.Context()
+                  .aeronDirectoryName(directory)
+                  .useConductorAgentInvoker(true)
+                  .driverAgentInvoker(driver == null ? null : driver.sharedAgentInvoker())
+                  .driverTimeoutMs(TIMEOUT.toMillis())
+                  .preTouchMappedMemory(true));
+      out = aeron.addExclusivePublication(CHANNEL, outStream);
+      Subscription subscription = aeron.addSubscription(CHANNEL, inStream);
+      while (!out.isConnected() || subscription.imageCount() == 0) {
+        aeron.conductorAgentInvoker().invoke();
+        drive();
+        Thread.onSpinWait();
+      }
+      in = subscription.imageAtIndex(0);
+    }
+
+    /** Lets the driver clean terms and raise the publishers' limits. */
+    private void drive() {
+      sinceDriven = 0;
+      if (driver != null) {
+        driver.sharedAgentInvoker().invoke();
+      }
+    }
+
+    final void poll() {
+      int fragments = in.poll(this, FRAGMENT_LIMIT);
+      if (fragments == 0) {
+        Thread.onSpinWait();
+      }
+      sinceDriven += Math.max(fragments, 1);
+      if (sinceDriven >= DRIVER_INTERVAL) {
+        drive();
+      }
+    }
+
+    final void send(long number) {
+      long result;
+      while ((result = out.tryClaim(Content.SMALL, claim)) < 0) {
+        if (result != ExclusivePublication.BACK_PRESSURED
+            && result != ExclusivePublication.ADMIN_ACTION) {
+          throw new IllegalStateException("tryClaim answered " + result);
+        }
+        drive();
+        Thread.onSpinWait();
+      }
+      MutableDirectBuffer buffer = claim.buffer();
+      int offset = claim.offset();
+      for (int at = 0; at < Content.SMALL; at += Long.BYTES) {
+        buffer.putLong(offset + at, Content.word(number, at));
+      }
+      claim.commit();
+    }
+
+    @Override
+    public final void onFragment(DirectBuffer buffer, int offset, int length, Header header) {
+      take(length == Content.SMALL ? read(buffer, offset) : Content.DAMAGED);
+    }
+
+    private static long read(DirectBuffer buffer, int offset) {
+      long number = buffer.getLong(offset);
+      long difference = 0;
+      for (int at = Long.BYTES; at < Content.SMALL; at += Long.BYTES) {
+        difference |= buffer.getLong(offset + at) ^ Content.word(number, at);
+      }
+      return difference == 0 ? number : Content.DAMAGED;
+    }
+
+    abstract void take(long number);
+
+    @Override
+    public void prepare(Round round) {
+      tally.reset(round);
+    }
+
+    @Override
+    public Map<Metric, Double> check(Round round) {
+      tally.verify(round);
+      return Map.of();
+    }
+
+    @Override
+    public void close() {
+      CloseHelper.closeAll(aeron, driver);
+    }
+  }
+
+  private abstract static class Serving extends Half implements Side.Server {
+    boolean ended;
+
+    Serving() {
+      super("/dev/shm/penstock-bench-" + UUID.randomUUID(), true);
+    }
+
+    @Override
+    public String address() {
+      return directory;
+    }
+
+    @Override
+    public void accept() {
+      connect(TO_CLIENT, TO_SERVER);
+    }
+
+    @Override
+    public void run(Round round) {
+      ended = false;
+      while (!ended) {
+        poll();
+      }
+    }
+  }
+
+  static final class Receiver extends Serving {
+    @Override
+    void take(long number) {
+      if (number == Content.END) {
+        ended = true;
+        send(Content.END);
+      } else {
+        tally.next(number);
+      }
+    }
+  }
+
+  static final class Echo extends Serving {
+    @Override
+    void take(long number) {
+      if (number == Content.END) {
+        ended = true;
+      } else {
+        tally.next(number);
+        send(number);
+      }
+    }
+  }
+
+  static final class Sender extends Half {
+    private boolean receipt;
+
+    Sender(String directory) {
+      super(directory, false);
+      connect(TO_SERVER, TO_CLIENT);
+    }
+
+    @Override
+    public void run(Round round) {
+      sendAll(round.first(), round.end());
+      send(Content.END);
+      receipt = false;
+      while (!receipt) {
+        poll();
+      }
+    }
+
+    private void sendAll(long first, long end) {
+      for (long number = first; number < end; number++) {
+        send(number);
+      }
+    }
+
+    @Override
+    void take(long number) {
+      receipt = true;
+    }
+
+    @Override
+    public Map<Metric, Double> check(Round round) {
+      return Map.of();
+    }
+  }
+
+  static final class Caller extends Half {
+    private final Latencies latencies = new Latencies();
+    private long sentAt;
+
+    Caller(String directory) {
+      super(directory, false);
+      connect(TO_SERVER, TO_CLIENT);
+    }
+
+    @Override
+    public void prepare(Round round) {
+      super.prepare(round);
+      latencies.reset();
+    }
+
+    @Override
+    public void run(Round round) {
+      while (tally.count() < round.count()) {
+        call(tally.due());
+      }
+      send(Content.END);
+    }
+
+    private void call(long number) {
+      sentAt = System.nanoTime();
+      send(number);
+      while (tally.due() == number) {
+        poll();
+      }
+    }
+
+    @Override
+    void take(long number) {
+      latencies.record(System.nanoTime() - sentAt);
+      tally.next(number);
+    }
+
+    @Override
+    public Map<Metric, Double> check(Round round) {
+      tally.verify(round);
+      return latencies.percentiles();
+    }
+  }
+}

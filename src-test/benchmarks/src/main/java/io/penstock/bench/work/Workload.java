@@ -1,0 +1,55 @@
+package io.penstock.bench.work;
+
+import java.util.function.BiFunction;
+import java.util.function.Function;
+
+/** Each kind of work that a pair of JVMs can do, with its two halves. */
+@SuppressWarnings("ImmutableEnumChecker") // The functions hold no state.
+public enum Workload {
+  MESSAGES(Messages.Receiver::new, Messages.Sender::new),
+  ARRAYS(ArrayMessages.Receiver::new, ArrayMessages.Sender::new),
+  ROUND_TRIP(RoundTrip.Echo::new, RoundTrip.Caller::new),
+  LARGE_PUTS(Transfers.LARGE_PUTS::owner, Transfers.LARGE_PUTS::initiator),
+  LARGE_GETS(Transfers.LARGE_GETS::owner, Transfers.LARGE_GETS::initiator),
+  SMALL_PUTS(Transfers.SMALL_PUTS::owner, Transfers.SMALL_PUTS::initiator),
+  SHARED_PUTS(Transfers.SHARED_PUTS::owner, Transfers.SHARED_PUTS::initiator),
+  SLICES(SliceMessages.Receiver::new, SliceMessages.Sender::new),
+  STREAM(Routes.StreamServer::new, Routes.StreamClient::new),
+  REQUESTS(Routes.RequestServer::new, (site, to) -> Requests.concurrent(Routes.caller(site, to))),
+  WAKE(Routes.RequestServer::new, (site, to) -> Requests.afterSilence(Routes.caller(site, to))),
+  CROWD(Crowd.Receiver::new, (site, to) -> new Crowd.Sender(site, to, true)),
+  CROWD_GONE(Crowd.Receiver::new, (site, to) -> new Crowd.Sender(site, to, false)),
+  AERON_MESSAGES(site -> new AeronPeer.Receiver(), (site, to) -> new AeronPeer.Sender(to)),
+  AERON_ROUND_TRIP(site -> new AeronPeer.Echo(), (site, to) -> new AeronPeer.Caller(to)),
+  RSOCKET_STREAM(
+      site -> new RSocketPeer.StreamServer(), (site, to) -> new RSocketPeer.StreamClient(to)),
+  RSOCKET_REQUESTS(
+      site -> new RSocketPeer.RequestServer(),
+      (site, to) -> Requests.concurrent(RSocketPeer.caller(to))),
+  RSOCKET_WAKE(
+      site -> new RSocketPeer.RequestServer(),
+      (site, to) -> Requests.afterSilence(RSocketPeer.caller(to)));
+
+  private final Function<Site, Side.Server> server;
+  private final BiFunction<Site, String, Side> client;
+
+  Workload(Function<Site, Side.Server> server, BiFunction<Site, String, Side> client) {
+    this.server = server;
+    this.client = client;
+  }
+
+  /** Starts the server. */
+  public Side.Server listen(Site site) {
+    return server.apply(site);
+  }
+
+  /** Starts the client, while the server is in {@link Side.Server#accept}. */
+  public Side connect(Site site, String address) {
+    return client.apply(site, address);
+  }
+
+  /** Returns whether this runs on Penstock, and not on a peer. */
+  public boolean isPenstock() {
+    return !name().startsWith("AERON") && !name().startsWith("RSOCKET");
+  }
+}

@@ -1,0 +1,5 @@
+/** The measured work: both sides of each workload, for Penstock, Aeron and RSocket. */
+@NullMarked
+package io.penstock.bench.work;
+
+import org.jspecify.annotations.NullMarked;

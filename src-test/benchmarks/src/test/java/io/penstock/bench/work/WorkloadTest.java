@@ -1,0 +1,84 @@
+package io.penstock.bench.work;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+
+import io.penstock.Node;
+import io.penstock.Region;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+
+/** Runs Penstock's workloads, and has their two sides disagree about a round. */
+@Tag("once")
+@Timeout(120)
+class WorkloadTest {
+  private static final Site SITE = Site.loopback("cma");
+
+  @ParameterizedTest
+  @EnumSource(names = "(?!AERON|RSOCKET|CROWD_GONE).*", mode = EnumSource.Mode.MATCH_ALL)
+  void passesRightRoundsAndDetectsWrongContent(Workload workload) {
+    try (Sides sides = Sides.of(workload)) {
+      sides.run(new Round(1, 20), new Round(1, 20));
+      sides.run(new Round(21, 3), new Round(21, 3));
+
+      assertThatIllegalStateException()
+          .isThrownBy(() -> sides.run(new Round(1000, 5), new Round(2000, 5)))
+          .withMessageStartingWith("wrong content");
+    }
+  }
+
+  /** The owner of a region cannot count puts and gets, so those workloads are not here. */
+  @ParameterizedTest
+  @EnumSource(names = {"MESSAGES", "ARRAYS", "ROUND_TRIP", "SLICES", "STREAM", "REQUESTS"})
+  void detectsAWrongCount(Workload workload) {
+    try (Sides sides = Sides.of(workload)) {
+      assertThatIllegalStateException()
+          .isThrownBy(() -> sides.run(new Round(1, 301), new Round(1, 300)))
+          .withMessageStartingWith("wrong count");
+    }
+  }
+
+  @Test
+  void oneWrongByteAnywhereDamagesAMessage() {
+    try (Node node = Node.create();
+        Region bytes = node.allocate(Content.SMALL)) {
+      for (int at = 0; at < Content.SMALL; at++) {
+        Message.ENCODER.encode(new Message(42), bytes);
+        assertThat(Message.read(bytes)).isEqualTo(42);
+        bytes.putByte(at, (byte) (bytes.getByte(at) ^ 1));
+        assertThat(Message.read(bytes)).isEqualTo(Content.DAMAGED);
+      }
+    }
+  }
+
+  private record Sides(Side server, Side client) implements AutoCloseable {
+    static Sides of(Workload workload) {
+      Side.Server server = workload.listen(SITE);
+      Mono<Object> accepted =
+          Mono.fromRunnable(server::accept).subscribeOn(Schedulers.boundedElastic()).cache();
+      accepted.subscribe();
+      Side client = workload.connect(SITE, server.address());
+      accepted.block();
+      return new Sides(server, client);
+    }
+
+    void run(Round ofServer, Round ofClient) {
+      server.prepare(ofServer);
+      client.prepare(ofClient);
+      client.run(ofClient);
+      server.check(ofServer);
+      client.check(ofClient);
+    }
+
+    @Override
+    public void close() {
+      client.close();
+      server.close();
+    }
+  }
+}
