@@ -41,6 +41,9 @@ public final class Peer implements AutoCloseable {
     void run(Side side) throws Exception;
   }
 
+  /** The system property that gives peers another class path than this JVM's. */
+  public static final String CLASS_PATH = "penstock.test.peerClassPath";
+
   private final Process process;
   private final DataOutputStream requests;
   private final BlockingQueue<Object> replies = new LinkedBlockingQueue<>();
@@ -69,7 +72,8 @@ public final class Peer implements AutoCloseable {
         .filter(name -> name.startsWith("penstock.test."))
         .forEach(name -> command.add("-D" + name + "=" + System.getProperty(name)));
     Collections.addAll(command, jvmOptions);
-    Collections.addAll(command, "-cp", System.getProperty("java.class.path"));
+    Collections.addAll(
+        command, "-cp", System.getProperty(CLASS_PATH, System.getProperty("java.class.path")));
     command.add(PeerMain.class.getName());
     try {
       process = new ProcessBuilder(command).start();

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.abort;
 
 import io.penstock.PenstockException;
+import io.penstock.test.harness.SuiteMain;
 import io.penstock.verbs.internal.cm.CmChannel;
 import io.penstock.verbs.internal.cm.DeviceChoice;
 import io.penstock.verbs.internal.device.Teardown;
@@ -149,9 +150,9 @@ class VerbsSuiteTest {
     List<String> lines = outcome.output().lines().toList();
     assertThat(lines.stream().filter(line -> line.startsWith("FAILED"))).isEmpty();
     assertThat(outcome.status()).as("the exit status; the output is above").isZero();
-    assertThat(lines.stream().filter(line -> line.startsWith("verbs suite: ")))
+    assertThat(lines.stream().filter(line -> line.startsWith("suite: ")))
         .singleElement()
-        .matches(line -> line.matches("verbs suite: [1-9]\\d* passed, 0 failed.*"));
+        .matches(line -> line.matches("suite: [1-9]\\d* passed, 0 failed.*"));
   }
 
   /** Shows the output as it comes. */

@@ -1,4 +1,4 @@
-package io.penstock.test.verbs;
+package io.penstock.test.harness;
 
 import java.util.Arrays;
 import java.util.HashSet;
@@ -15,11 +15,15 @@ import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
 import org.junit.platform.launcher.core.LauncherFactory;
 
 /**
- * Runs tests where Maven cannot: in the guest. Each argument is a package, a class, or {@code
- * class#method(parameters)}. It fails if a test fails, or if an argument leads to no passed test.
- * Classes whose names match {@code penstock.test.without} are left out.
+ * Runs tests where Maven cannot: in the guest, or on the library of a release. Each argument is a
+ * package, a class, or {@code class#method(parameters)}. It fails if a test fails, or if an
+ * argument leads to no passed test. Classes whose names match {@code penstock.test.without} are
+ * left out.
  */
 public final class SuiteMain implements TestExecutionListener {
+  /** The system property that makes the first failure end the run. */
+  public static final String FAIL_FAST = "penstock.test.failFast";
+
   private final Set<String> passed = new HashSet<>();
   private int failures;
   private int skipped;
@@ -47,7 +51,7 @@ public final class SuiteMain implements TestExecutionListener {
       }
     }
     System.out.printf(
-        "verbs suite: %d passed, %d failed, %d skipped%n",
+        "suite: %d passed, %d failed, %d skipped%n",
         suite.passed.size(), suite.failures, suite.skipped);
     Runtime.getRuntime().exit(suite.failures == 0 && !suite.passed.isEmpty() ? 0 : 1);
   }
@@ -96,6 +100,9 @@ public final class SuiteMain implements TestExecutionListener {
         failures++;
         System.out.printf("FAILED %5.1f s %s%n", seconds, name(test));
         result.getThrowable().orElseThrow().printStackTrace(System.out);
+        if (Boolean.getBoolean(FAIL_FAST)) {
+          Runtime.getRuntime().exit(1);
+        }
       }
     }
   }
