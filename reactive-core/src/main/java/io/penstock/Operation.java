@@ -1,6 +1,6 @@
 package io.penstock;
 
-import io.penstock.internal.flow.Op;
+import io.penstock.internal.send.DefaultOperation;
 
 /**
  * An immutable description of work for {@link Endpoint#submit}, {@link Endpoint#tryPost} and {@link
@@ -9,49 +9,49 @@ import io.penstock.internal.flow.Op;
 public interface Operation {
   /** Writes an array to a remote region. */
   static Operation put(RemoteRegion remote, long offset, byte[] data) {
-    return Op.put(remote, offset, data);
+    return DefaultOperation.put(remote, offset, data);
   }
 
   /** Writes slices to a remote region. */
   static Operation put(RemoteRegion remote, long offset, Slice... gather) {
-    return Op.put(remote, offset, gather);
+    return DefaultOperation.put(remote, offset, gather);
   }
 
   /** Writes a value, encoded anew for each post, to a remote region. */
   static <T> Operation put(RemoteRegion remote, long offset, T value, Encoder<? super T> encoder) {
-    return Op.put(remote, offset, value, encoder);
+    return DefaultOperation.put(remote, offset, value, encoder);
   }
 
   /** Sends an array as a message. */
   static Operation send(int id, byte[] message) {
-    return Op.send(id, message);
+    return DefaultOperation.send(id, message);
   }
 
   /** Sends slices as one message. */
   static Operation send(int id, Slice... gather) {
-    return Op.send(id, gather);
+    return DefaultOperation.send(id, gather);
   }
 
   /** Sends a value, encoded anew for each post, as a message. */
   static <T> Operation send(int id, T value, Encoder<? super T> encoder) {
-    return Op.send(id, value, encoder);
+    return DefaultOperation.send(id, value, encoder);
   }
 
   /** Fills slices from a remote region. */
   static Operation get(RemoteRegion remote, long offset, Slice... scatter) {
-    return Op.get(remote, offset, scatter);
+    return DefaultOperation.get(remote, offset, scatter);
   }
 
   /** Adds to a remote word; {@link Completion#value} is the value before. */
   static Operation fetchAdd(RemoteRegion remote, long offset, long delta) {
-    return Op.fetchAdd(remote, offset, delta);
+    return DefaultOperation.fetchAdd(remote, offset, delta);
   }
 
   /**
    * Sets a remote word if it holds {@code expected}; {@link Completion#value} is the value found.
    */
   static Operation compareAndSwap(RemoteRegion remote, long offset, long expected, long value) {
-    return Op.compareAndSwap(remote, offset, expected, value);
+    return DefaultOperation.compareAndSwap(remote, offset, expected, value);
   }
 
   /**
@@ -60,7 +60,7 @@ public interface Operation {
    * ones are in.
    */
   static Operation fence() {
-    return Op.fence();
+    return DefaultOperation.fence();
   }
 
   /** Returns the same operation with a number of the caller's choice. */

@@ -1,10 +1,10 @@
 package io.penstock.cma;
 
-import io.penstock.internal.sys.Sizes;
 import io.penstock.spi.Domain;
 import io.penstock.spi.LinkSetup;
 import io.penstock.spi.SetupChannel;
 import io.penstock.spi.TransportSettings;
+import io.penstock.spi.os.Sizes;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

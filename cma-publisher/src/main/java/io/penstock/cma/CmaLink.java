@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import io.penstock.PenstockException;
 import io.penstock.Status;
-import io.penstock.internal.sys.Mapping;
 import io.penstock.spi.Link;
 import io.penstock.spi.LinkEvents;
 import io.penstock.spi.LinkLimits;
 import io.penstock.spi.Packet;
 import io.penstock.spi.Socket;
 import io.penstock.spi.Transfer;
+import io.penstock.spi.os.Mapping;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
-import io.penstock.internal.sys.Mapping;
-import io.penstock.internal.sys.MemoryFile;
-import io.penstock.internal.sys.Natives;
 import io.penstock.spi.LinkSetup;
 import io.penstock.spi.SetupChannel;
 import io.penstock.spi.Socket;
+import io.penstock.spi.os.Mapping;
+import io.penstock.spi.os.MemoryFile;
+import io.penstock.spi.os.Natives;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.function.IntConsumer;

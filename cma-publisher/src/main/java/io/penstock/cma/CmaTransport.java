@@ -1,9 +1,9 @@
 package io.penstock.cma;
 
-import io.penstock.internal.sys.Natives;
 import io.penstock.spi.Domain;
 import io.penstock.spi.Transport;
 import io.penstock.spi.TransportSettings;
+import io.penstock.spi.os.Natives;
 
 /**
  * The provider that {@link java.util.ServiceLoader} finds. Like the SPI, it is unstable, and

@@ -2,8 +2,8 @@ package io.penstock.cma;
 
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
-import io.penstock.internal.sys.Errno;
 import io.penstock.spi.Transfer;
+import io.penstock.spi.os.Errno;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 

@@ -1,7 +1,7 @@
 package io.penstock.cma;
 
-import io.penstock.internal.sys.Errno;
-import io.penstock.internal.sys.Natives;
+import io.penstock.spi.os.Errno;
+import io.penstock.spi.os.Natives;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;

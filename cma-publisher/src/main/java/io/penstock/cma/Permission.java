@@ -1,8 +1,8 @@
 package io.penstock.cma;
 
-import io.penstock.internal.sys.Entropy;
-import io.penstock.internal.sys.Errno;
-import io.penstock.internal.sys.Natives;
+import io.penstock.spi.os.Entropy;
+import io.penstock.spi.os.Errno;
+import io.penstock.spi.os.Natives;
 import java.io.IOException;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;

@@ -1,7 +1,7 @@
 package io.penstock.cma;
 
-import io.penstock.internal.sys.Words;
 import io.penstock.spi.LinkEvents;
+import io.penstock.spi.os.Words;
 import java.nio.ByteBuffer;
 
 /** The one reader of a ring. */

@@ -1,7 +1,7 @@
 package io.penstock.cma;
 
-import io.penstock.internal.sys.Words;
 import io.penstock.spi.Packet;
+import io.penstock.spi.os.Words;
 import java.nio.ByteBuffer;
 
 /**

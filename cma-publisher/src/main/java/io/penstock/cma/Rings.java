@@ -1,8 +1,8 @@
 package io.penstock.cma;
 
-import io.penstock.internal.sys.Words;
 import io.penstock.spi.LinkEvents;
 import io.penstock.spi.Packet;
+import io.penstock.spi.os.Words;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 

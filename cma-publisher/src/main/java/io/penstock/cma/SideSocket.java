@@ -2,11 +2,11 @@ package io.penstock.cma;
 
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
-import io.penstock.internal.sys.Entropy;
-import io.penstock.internal.sys.Natives;
 import io.penstock.spi.EventLoop;
 import io.penstock.spi.ServerSocket;
 import io.penstock.spi.Socket;
+import io.penstock.spi.os.Entropy;
+import io.penstock.spi.os.Natives;
 import java.net.SocketAddress;
 import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;

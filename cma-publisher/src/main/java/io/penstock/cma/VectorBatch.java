@@ -1,9 +1,9 @@
 package io.penstock.cma;
 
-import io.penstock.internal.sys.Errno;
-import io.penstock.internal.sys.Libc;
-import io.penstock.internal.sys.Natives;
-import io.penstock.internal.sys.Words;
+import io.penstock.spi.os.Errno;
+import io.penstock.spi.os.Libc;
+import io.penstock.spi.os.Natives;
+import io.penstock.spi.os.Words;
 import java.nio.ByteBuffer;
 
 /** The two {@code iovec} lists of one cross-memory call. Ranges that touch become one. */

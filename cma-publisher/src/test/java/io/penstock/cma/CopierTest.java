@@ -2,8 +2,8 @@ package io.penstock.cma;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.penstock.internal.sys.Natives;
 import io.penstock.spi.Transfer;
+import io.penstock.spi.os.Natives;
 import java.lang.reflect.Proxy;
 import java.nio.ByteBuffer;
 import java.util.Random;

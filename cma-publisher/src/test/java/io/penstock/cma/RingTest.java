@@ -3,9 +3,9 @@ package io.penstock.cma;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.penstock.internal.sys.Natives;
-import io.penstock.internal.sys.Words;
 import io.penstock.spi.Packet;
+import io.penstock.spi.os.Natives;
+import io.penstock.spi.os.Words;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;

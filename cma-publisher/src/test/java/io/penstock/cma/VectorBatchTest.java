@@ -2,10 +2,10 @@ package io.penstock.cma;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.penstock.internal.sys.Errno;
-import io.penstock.internal.sys.Mapping;
-import io.penstock.internal.sys.MemoryFile;
-import io.penstock.internal.sys.Natives;
+import io.penstock.spi.os.Errno;
+import io.penstock.spi.os.Mapping;
+import io.penstock.spi.os.MemoryFile;
+import io.penstock.spi.os.Natives;
 import java.nio.ByteBuffer;
 import java.util.Random;
 import org.junit.jupiter.api.Test;

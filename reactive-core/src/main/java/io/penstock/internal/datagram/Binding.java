@@ -1,7 +1,7 @@
 package io.penstock.internal.datagram;
 
 import io.penstock.PenstockException;
-import io.penstock.internal.progress.Promise;
+import io.penstock.internal.reactor.MonoSubscription;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import reactor.core.CoreSubscriber;
@@ -11,7 +11,7 @@ import reactor.core.CoreSubscriber;
  *
  * @param <S> the kind of station
  */
-final class Binding<S extends Station> extends Promise<S> {
+final class Binding<S extends Station> extends MonoSubscription<S> {
   private final Home home;
   private final Supplier<S> constructor;
   private @Nullable Station station;
@@ -32,11 +32,11 @@ final class Binding<S extends Station> extends Promise<S> {
       station = opened;
       opened.disown = disown;
       opened.wake();
-      opened.whenReady(failure -> settle(opened, failure));
+      opened.whenReady(failure -> resolve(opened, failure));
     } catch (PenstockException e) {
       disown.run();
       closeStation();
-      settle(null, e);
+      resolve(null, e);
     }
   }
 

@@ -4,9 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
-import io.penstock.internal.flow.MessageLane;
-import io.penstock.internal.flow.SourcePump;
-import io.penstock.internal.memory.ArrayCodec;
+import io.penstock.internal.codec.ByteArrayCodec;
+import io.penstock.internal.send.MessageLane;
 import io.penstock.spi.EventLoop;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -100,18 +99,19 @@ public final class DatagramStation extends Station {
 
   /** Sends to a port, or with null to the group. */
   public Mono<Void> send(@Nullable String destination, int id, byte[] message) {
-    return Posting.of(flow, message, work -> lane(destination, id)).then(flow.barriers().flush());
+    return publishers.send(message, work -> lane(destination, id)).then(publishers.flush());
   }
 
   /** Sends to a port, or with null to the group. */
   public Mono<Void> send(@Nullable String destination, int id, Publisher<byte[]> messages) {
-    return SourcePump.send(flow, () -> lane(destination, id), messages, ArrayCodec.INSTANCE)
-        .then(flow.barriers().flush());
+    return publishers
+        .send(() -> lane(destination, id), messages, ByteArrayCodec.INSTANCE)
+        .then(publishers.flush());
   }
 
   private MessageLane lane(@Nullable String destination, int id) {
     checkId(id);
-    flow.lifetime().checkOpen();
+    lifecycle.checkOpen();
     Route route =
         destination == null
             ? requireNonNull(toGroup)
@@ -151,7 +151,7 @@ public final class DatagramStation extends Station {
     int work = queues.poll();
     if (awaitedDepartures >= 0 && queues.departed() >= awaitedDepartures) {
       awaitedDepartures = -1;
-      flow.barriers().confirmed();
+      scheduler.barriers().confirmed();
     }
     return work;
   }

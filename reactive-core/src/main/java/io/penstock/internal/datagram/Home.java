@@ -3,11 +3,11 @@ package io.penstock.internal.datagram;
 import io.penstock.Node;
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
-import io.penstock.internal.flow.FlowLimits;
 import io.penstock.internal.handshake.Secret;
-import io.penstock.internal.node.LocalNode;
+import io.penstock.internal.loop.ProgressLoop;
+import io.penstock.internal.node.DefaultNode;
 import io.penstock.internal.node.NodeSettings;
-import io.penstock.internal.progress.ProgressLoop;
+import io.penstock.internal.send.QueueLimits;
 import io.penstock.spi.Domain;
 import java.util.function.Function;
 import javax.crypto.Mac;
@@ -26,12 +26,12 @@ public record Home(
     Ports ports,
     @Nullable Mac mac,
     int window,
-    FlowLimits limits,
+    QueueLimits limits,
     long timeoutNanos,
     Function<Runnable, Runnable> own) {
   /** Returns a place on the node's next progress thread, or throws why it can have no such port. */
   public static Home in(Node node, String transport, Function<Domain, Ports> ports) {
-    if (!(node instanceof LocalNode local)) {
+    if (!(node instanceof DefaultNode local)) {
       throw new PenstockException(
           Reason.INVALID_ARGUMENT, node.getClass().getName() + " is no node of this library");
     }
@@ -47,13 +47,13 @@ public record Home(
         local.nextLoop(),
         ports.apply(domain(local, transport)),
         secret == null ? null : secret.newMac(),
-        settings.endpoint().terms().window(),
-        settings.endpoint().limits(),
+        settings.endpoint().connectionLimits().window(),
+        settings.endpoint().queues(),
         settings.connectTimeout().toNanos(),
         local::own);
   }
 
-  private static Domain domain(LocalNode node, String transport) {
+  private static Domain domain(DefaultNode node, String transport) {
     try {
       return node.domain(transport);
     } catch (PenstockException e) {

@@ -1,9 +1,9 @@
 package io.penstock.internal.datagram;
 
+import io.penstock.internal.loop.ProgressLoop;
 import io.penstock.internal.net.Addresses;
-import io.penstock.internal.progress.Cold;
-import io.penstock.internal.progress.Gauge;
-import io.penstock.internal.progress.ProgressLoop;
+import io.penstock.internal.reactor.LatestValue;
+import io.penstock.internal.reactor.Publishers;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -21,7 +21,7 @@ final class Inbox {
   private final int window;
   private final Tally tally;
   private final boolean countsGaps;
-  private final Gauge losses;
+  private final LatestValue losses;
   private final Map<Integer, Mailbox> mailboxes = new HashMap<>();
   private final LinkedHashMap<Long, Sequence> senders = new LinkedHashMap<>(16, 0.75f, true);
   private boolean closed;
@@ -33,11 +33,11 @@ final class Inbox {
     this.window = window;
     this.tally = tally;
     this.countsGaps = countsGaps;
-    losses = new Gauge(loop, () -> tally.dropped + tally.missing, 0);
+    losses = new LatestValue(loop, () -> tally.dropped + tally.missing, 0);
   }
 
   Flux<Arrival> receive(int id) {
-    return Cold.flux(
+    return Publishers.flux(
         subscriber -> new Mailbox.Reader(loop, subscriber, () -> mailbox(id)).open(false));
   }
 

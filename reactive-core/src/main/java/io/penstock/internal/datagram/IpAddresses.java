@@ -3,7 +3,7 @@ package io.penstock.internal.datagram;
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
 import io.penstock.internal.net.Addresses;
-import io.penstock.internal.sys.Sockaddr;
+import io.penstock.spi.os.Sockaddr;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
-import io.penstock.internal.progress.Outlet;
-import io.penstock.internal.progress.ProgressLoop;
+import io.penstock.internal.loop.ProgressLoop;
+import io.penstock.internal.reactor.LoopSubscription;
 import java.util.ArrayDeque;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -54,7 +54,7 @@ final class Mailbox {
   }
 
   /** A subscription, which finds its mailbox on the progress thread. */
-  static final class Reader extends Outlet<Arrival> {
+  static final class Reader extends LoopSubscription<Arrival> {
     private final Supplier<Mailbox> source;
     private @Nullable Mailbox mailbox;
 

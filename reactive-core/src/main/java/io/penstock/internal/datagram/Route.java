@@ -1,11 +1,12 @@
 package io.penstock.internal.datagram;
 
+
 import io.penstock.Encoder;
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
-import io.penstock.internal.flow.MessageLane;
-import io.penstock.internal.flow.Work;
-import io.penstock.internal.sys.Entropy;
+import io.penstock.internal.send.InFlightOperation;
+import io.penstock.internal.send.MessageLane;
+import io.penstock.spi.os.Entropy;
 import java.net.InetSocketAddress;
 import java.util.HashMap;
 import java.util.Map;
@@ -100,7 +101,7 @@ final class Route implements Inquiry.Listener {
     private final int id;
 
     IdLane(int id) {
-      super(station.flow);
+      super(station.scheduler);
       this.id = id;
     }
 
@@ -124,7 +125,7 @@ final class Route implements Inquiry.Listener {
       int length = framer.write(Envelope.Type.DATAGRAM, id, session, nextSequence++, message, name);
       path.send(framer.frame(), length);
       station.tally.sent++;
-      flow.wake();
+      station.wake();
       return Advance.DONE;
     }
 
@@ -134,18 +135,18 @@ final class Route implements Inquiry.Listener {
     }
 
     @Override
-    protected boolean accepts(Work work) {
+    protected boolean accepts(InFlightOperation op) {
       return path != null && station.queues.room() > 0;
     }
 
     @Override
-    protected Advance advance(Work work) {
-      return offer(work.data().array());
+    protected Advance advance(InFlightOperation op) {
+      return offer(op.data().array());
     }
 
     @Override
     protected <T> boolean trySend(T value, Encoder<? super T> encoder, int length) {
-      flow.lifetime().checkRunning();
+      station.lifecycle.checkRunning();
       check(length);
       return isClear() && offer((byte[]) value) == Advance.DONE;
     }
@@ -161,6 +162,6 @@ final class Route implements Inquiry.Listener {
     }
 
     @Override
-    protected void onFinished(Work work) {}
+    protected void onFinished(InFlightOperation op) {}
   }
 }

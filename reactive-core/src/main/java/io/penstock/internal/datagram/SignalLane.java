@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 import io.penstock.Encoder;
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
-import io.penstock.internal.flow.MessageLane;
-import io.penstock.internal.flow.Work;
-import io.penstock.internal.sys.Entropy;
+import io.penstock.internal.send.InFlightOperation;
+import io.penstock.internal.send.MessageLane;
+import io.penstock.spi.os.Entropy;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,32 +20,31 @@ final class SignalLane extends MessageLane {
   private final Station station;
   private final int limit;
   private final long session = Entropy.nextLong();
-  private final Map<Work, Signal> pending = new LinkedHashMap<>();
-  private final Map<Work, Inquiry> outstanding = new LinkedHashMap<>();
+  private final Map<InFlightOperation, Signal> pending = new LinkedHashMap<>();
+  private final Map<InFlightOperation, Inquiry> outstanding = new LinkedHashMap<>();
   private long nextSequence;
 
   SignalLane(Station station, int limit) {
-    super(station.flow);
+    super(station.scheduler);
     this.station = station;
     this.limit = limit;
   }
 
   /** Notes what work stands for, which must be posted to this lane next. */
-  SignalLane expect(Work work, Signal signal) {
-    pending.put(work, signal);
+  SignalLane expect(InFlightOperation op, Signal signal) {
+    pending.put(op, signal);
     return this;
   }
 
-  Set<Work> pending() {
+  Set<InFlightOperation> pending() {
     return pending.keySet();
   }
 
   /** Takes work out of the queue and returns its signal; null if it has left already. */
-  @Nullable Signal purge(Work work) {
-    Signal signal = pending.get(work);
+  @Nullable Signal purge(InFlightOperation op) {
+    Signal signal = pending.get(op);
     if (signal != null) {
-      flow.arbiter()
-          .withdraw(work, new PenstockException(Reason.CANCELLED, "the signal was purged unsent"));
+      withdraw(op, new PenstockException(Reason.CANCELLED, "the signal was purged unsent"));
     }
     return signal;
   }
@@ -60,32 +59,32 @@ final class SignalLane extends MessageLane {
   }
 
   @Override
-  protected boolean accepts(Work work) {
+  protected boolean accepts(InFlightOperation op) {
     return outstanding.size() < limit;
   }
 
   @Override
-  protected Advance advance(Work work) {
-    if (!accepts(work)) {
+  protected Advance advance(InFlightOperation op) {
+    if (!accepts(op)) {
       return Advance.NO_SLOT;
     }
-    Signal signal = requireNonNull(pending.remove(work));
+    Signal signal = requireNonNull(pending.remove(op));
     Inquiry inquiry =
-        new Inquiry(station, signal.peer, session, nextSequence++, new Reply(work, signal));
+        new Inquiry(station, signal.peer, session, nextSequence++, new Reply(op, signal));
     inquiry.start(Envelope.Type.SIGNAL, signal.id(), signal.message());
-    outstanding.put(work, inquiry);
+    outstanding.put(op, inquiry);
     station.tally.sent++;
-    work.begin();
-    work.segmentPosted();
+    op.begin();
+    op.segmentPosted();
     return Advance.DONE;
   }
 
   private final class Reply implements Inquiry.Listener {
-    private final Work work;
+    private final InFlightOperation op;
     private final Signal signal;
 
-    Reply(Work work, Signal signal) {
-      this.work = work;
+    Reply(InFlightOperation op, Signal signal) {
+      this.op = op;
       this.signal = signal;
     }
 
@@ -111,14 +110,14 @@ final class SignalLane extends MessageLane {
 
     @Override
     public void onFailed(PenstockException cause) {
-      work.fail(cause);
+      op.fail(cause);
       finish();
     }
 
     private void finish() {
-      outstanding.remove(work);
-      work.segmentDone();
-      flow.wake();
+      outstanding.remove(op);
+      op.segmentDone();
+      station.wake();
     }
   }
 
@@ -129,8 +128,8 @@ final class SignalLane extends MessageLane {
   }
 
   @Override
-  protected void onFinished(Work work) {
-    pending.remove(work);
+  protected void onFinished(InFlightOperation op) {
+    pending.remove(op);
   }
 
   /** Every signal is work, because each has an outcome of its own. */

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
-import io.penstock.internal.flow.Work;
-import io.penstock.internal.progress.Cold;
-import io.penstock.internal.progress.Outlet;
+import io.penstock.internal.reactor.LoopSubscription;
+import io.penstock.internal.reactor.Publishers;
+import io.penstock.internal.send.InFlightOperation;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -39,8 +39,7 @@ public final class SignalStation extends Station {
 
   public Mono<Void> send(String destination, int id, byte[] message) {
     requireNonNull(destination, "destination");
-    return Posting.of(
-        flow,
+    return publishers.send(
         message,
         work -> {
           lane.check(message.length);
@@ -50,15 +49,15 @@ public final class SignalStation extends Station {
   }
 
   public Mono<Void> flush() {
-    return flow.barriers().flush();
+    return publishers.flush();
   }
 
   public Flux<Signal> purge() {
-    return Cold.flux(subscriber -> new Purge(subscriber).open(false));
+    return Publishers.flux(subscriber -> new Purge(subscriber).open(false));
   }
 
-  private final class Purge extends Outlet<Signal> {
-    private final ArrayDeque<Work> candidates = new ArrayDeque<>();
+  private final class Purge extends LoopSubscription<Signal> {
+    private final ArrayDeque<InFlightOperation> candidates = new ArrayDeque<>();
 
     Purge(CoreSubscriber<? super Signal> subscriber) {
       super(home.loop(), subscriber);

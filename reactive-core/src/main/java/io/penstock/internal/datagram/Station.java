@@ -2,11 +2,18 @@ package io.penstock.internal.datagram;
 
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
-import io.penstock.internal.flow.Flow;
+import io.penstock.internal.codec.CodecRunner;
+import io.penstock.internal.loop.Pollable;
 import io.penstock.internal.net.Addresses;
-import io.penstock.internal.progress.Cold;
-import io.penstock.internal.progress.Pollable;
-import io.penstock.internal.progress.Promise;
+import io.penstock.internal.reactor.MonoSubscription;
+import io.penstock.internal.reactor.Publishers;
+import io.penstock.internal.send.Handoff;
+import io.penstock.internal.send.Lifecycle;
+import io.penstock.internal.send.SendPublishers;
+import io.penstock.internal.send.SendScheduler;
+import io.penstock.internal.send.Sender;
+import io.penstock.internal.send.TrafficCounters;
+import io.penstock.internal.wire.MessageBatch;
 import java.nio.ByteBuffer;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -24,7 +31,11 @@ public abstract class Station extends Pollable implements Ports.Events {
   final Home home;
   final Tally tally = new Tally();
   final Inbox inbox;
-  final Flow flow;
+  final Lifecycle lifecycle = new Lifecycle(this::wake);
+  final SendScheduler scheduler;
+  final SendPublishers publishers;
+  private final TrafficCounters counters = new TrafficCounters();
+  private final Sender sender;
   final Framer framer;
   final Ports.Port port;
 
@@ -39,11 +50,22 @@ public abstract class Station extends Pollable implements Ports.Events {
   Station(Home home, boolean countsGaps, Function<Ports.Events, Ports.Port> binder) {
     this.home = home;
     inbox = new Inbox(home.loop(), home.window(), tally, countsGaps);
-    Flow.Router noOperations =
+    Sender.LaneSelector noOperations =
         work -> {
           throw new IllegalStateException("a port's sends name their lanes");
         };
-    flow = new Flow(home.loop(), home.limits(), this::wake, noOperations, this::isAllOut);
+    CodecRunner codecs = new CodecRunner();
+    scheduler =
+        new SendScheduler(home.loop(), home.limits(), codecs, counters, this::wake, this::isAllOut);
+    sender = new Sender(scheduler, lifecycle, noOperations);
+    publishers =
+        new SendPublishers(
+            home.loop(),
+            new Handoff(home.loop(), home.limits(), codecs, new MessageBatch()),
+            sender,
+            lifecycle,
+            scheduler.barriers(),
+            home.limits().completionQueueDepth());
     port = binder.apply(this);
     framer = new Framer(home.mac(), port.address(), port.maxFrame(), tally);
     name = Framer.nameOf(port.address());
@@ -53,7 +75,7 @@ public abstract class Station extends Pollable implements Ports.Events {
 
   /** Returns a mono that opens a station on its loop, and closes it if nobody takes it. */
   static <S extends Station> Mono<S> open(Home home, Supplier<S> constructor) {
-    return Cold.mono(subscriber -> new Binding<S>(home, subscriber, constructor).open(false));
+    return Publishers.mono(subscriber -> new Binding<S>(home, subscriber, constructor).open(false));
   }
 
   /** Reports, once, that the station can be used, or why it has ended instead. */
@@ -97,12 +119,12 @@ public abstract class Station extends Pollable implements Ports.Events {
   }
 
   public final Mono<Snapshot> stats() {
-    return Cold.mono(
+    return Publishers.mono(
         subscriber ->
-            new Promise<Snapshot>(home.loop(), subscriber) {
+            new MonoSubscription<Snapshot>(home.loop(), subscriber) {
               @Override
               protected void start() {
-                settle(snapshot(), null);
+                resolve(snapshot(), null);
               }
 
               @Override
@@ -113,8 +135,8 @@ public abstract class Station extends Pollable implements Ports.Events {
   private Snapshot snapshot() {
     return new Snapshot(
         tally.sent,
-        flow.counters().noResourceCount(),
-        flow.arbiter().depth(),
+        counters.noResourceCount(),
+        scheduler.depth(),
         tally.received,
         tally.dropped,
         tally.missing,
@@ -169,9 +191,9 @@ public abstract class Station extends Pollable implements Ports.Events {
     }
     woken = false;
     try {
-      int work = pollPort() + flow.arbiter().dispatch();
+      int work = pollPort() + scheduler.dispatch();
       flushPort();
-      flow.barriers().advance();
+      scheduler.barriers().advance();
       return work;
     } catch (PenstockException e) {
       end(e);
@@ -182,7 +204,7 @@ public abstract class Station extends Pollable implements Ports.Events {
   @Override
   protected final boolean arm() {
     try {
-      return ended || (!woken && !flow.arbiter().isDirty() && armPort());
+      return ended || (!woken && !scheduler.isDirty() && armPort());
     } catch (PenstockException e) {
       end(e);
       return true;
@@ -196,7 +218,7 @@ public abstract class Station extends Pollable implements Ports.Events {
 
   /** Any thread may call this. */
   public final void close() {
-    flow.lifetime().refuse(closed());
+    lifecycle.refuse(closed());
     home.loop().execute(() -> end(null));
   }
 
@@ -212,7 +234,7 @@ public abstract class Station extends Pollable implements Ports.Events {
     ended = true;
     PenstockException cause = failure == null ? closed() : failure;
     try {
-      flow.failAll(cause);
+      sender.failAll(cause);
       onEnded(cause);
       inbox.close(failure);
     } finally {

@@ -4,33 +4,46 @@ import io.penstock.Endpoint;
 import io.penstock.Kind;
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
-import io.penstock.internal.flow.Arbiter;
-import io.penstock.internal.flow.Counters;
-import io.penstock.internal.flow.Flow;
-import io.penstock.internal.flow.Lane;
-import io.penstock.internal.flow.ManualQueues;
-import io.penstock.internal.flow.Op;
-import io.penstock.internal.flow.Work;
-import io.penstock.internal.message.Messaging;
-import io.penstock.internal.message.SendLane;
-import io.penstock.internal.progress.Latch;
-import io.penstock.internal.progress.Pollable;
-import io.penstock.internal.progress.ProgressLoop;
-import io.penstock.internal.rma.Attachments;
-import io.penstock.internal.rma.Exports;
+import io.penstock.internal.call.CallTable;
+import io.penstock.internal.call.Requester;
+import io.penstock.internal.call.Responder;
+import io.penstock.internal.codec.CodecRunner;
+import io.penstock.internal.loop.Pollable;
+import io.penstock.internal.loop.ProgressLoop;
+import io.penstock.internal.reactor.TerminalSignal;
+import io.penstock.internal.receive.ReceiveLane;
+import io.penstock.internal.receive.ReceiveLanes;
+import io.penstock.internal.receive.Rendezvous;
+import io.penstock.internal.rma.ExportedRegions;
 import io.penstock.internal.rma.OneSidedLane;
 import io.penstock.internal.rma.RelayServer;
-import io.penstock.internal.stream.Streams;
-import io.penstock.internal.transfer.Poster;
-import io.penstock.internal.wire.Failure;
+import io.penstock.internal.rma.RemoteRegions;
+import io.penstock.internal.send.CreditedLane;
+import io.penstock.internal.send.DefaultOperation;
+import io.penstock.internal.send.DefaultPendingQueue;
+import io.penstock.internal.send.Handoff;
+import io.penstock.internal.send.InFlightOperation;
+import io.penstock.internal.send.Lifecycle;
+import io.penstock.internal.send.QueueLimits;
+import io.penstock.internal.send.SendLane;
+import io.penstock.internal.send.SendLanes;
+import io.penstock.internal.send.SendPublishers;
+import io.penstock.internal.send.SendScheduler;
+import io.penstock.internal.send.Sender;
+import io.penstock.internal.send.TrafficCounters;
+import io.penstock.internal.send.TransferQueue;
+import io.penstock.internal.wire.ConnectionLimits;
+import io.penstock.internal.wire.ErrorFrame;
 import io.penstock.internal.wire.Frame;
 import io.penstock.internal.wire.FrameWriter;
+import io.penstock.internal.wire.MessageBatch;
 import io.penstock.spi.Link;
 import io.penstock.spi.LinkEvents;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import reactor.core.publisher.Mono;
 
 /**
  * The state of one endpoint, and its round of progress. All of it belongs to one progress thread.
@@ -38,23 +51,28 @@ import org.slf4j.LoggerFactory;
 public final class Connection extends Pollable implements LinkEvents {
   private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
 
-  final Host host;
-  final Peer peer;
-  final ProgressLoop loop;
-  final Flow flow;
-  final FrameWriter writer;
-  final Messaging messaging;
-  final Streams streams;
-  final Attachments attachments;
-  final Exports exports;
-  final OneSidedLane oneSided;
-  final RelayServer relay;
-  final ManualQueues queues;
-  final Liveness liveness;
-  final Closing closing;
-  final Latch closed;
+  private final EndpointOwner owner;
+  private final ProgressLoop loop;
   private final Link link;
-  private final Poster poster;
+  private final Lifecycle lifecycle = new Lifecycle(this::wake);
+  private final TrafficCounters counters = new TrafficCounters();
+  private final CodecRunner encoders = new CodecRunner();
+  private final FrameWriter writer;
+  private final SendScheduler scheduler;
+  private final Sender sender;
+  private final TransferQueue transfers;
+  private final SendLanes sendLanes;
+  private final Rendezvous rendezvous;
+  private final ReceiveLanes receiveLanes;
+  private final CallTable calls;
+  private final RemoteRegions remoteRegions;
+  private final ExportedRegions exports;
+  private final OneSidedLane oneSided;
+  private final RelayServer relay;
+  private final DefaultPendingQueue pending;
+  private final Liveness liveness;
+  private final GracefulClose closing;
+  private final TerminalSignal closed;
   private final FrameReader reader;
   private final Endpoint endpoint;
   private long messagesConfirmed;
@@ -76,35 +94,80 @@ public final class Connection extends Pollable implements LinkEvents {
 
   private record Ending(Manner manner, PenstockException cause) {}
 
-  /** Creates a connection, on its progress thread. */
-  public Connection(Host host, ProgressLoop loop, Peer peer) {
-    this.host = host;
+  /**
+   * Creates a connection, on its progress thread. This is the one place that wires its parts
+   * together.
+   */
+  public Connection(EndpointOwner owner, ProgressLoop loop, HandshakeResult peer) {
+    this.owner = owner;
     this.loop = loop;
-    this.peer = peer;
-    EndpointSettings settings = host.endpointSettings();
     link = peer.link();
-    flow = new Flow(loop, settings.limits(), this::wake, new Lanes(), this::confirm);
-    writer = new FrameWriter(link, flow.run(), this::wake, this::fail);
-    poster =
-        new Poster(link, settings.sendQueueDepth(), flow.encoderWindow(), this::wake, this::fail);
-    messaging = new Messaging(flow, writer, poster, settings.terms(), peer.terms(), host.budget());
-    streams =
-        new Streams(
-            messaging,
+    EndpointSettings settings = owner.endpointSettings();
+    ConnectionLimits own = settings.connectionLimits();
+    QueueLimits queues = settings.queues();
+
+    MessageBatch batch = new MessageBatch();
+    Handoff handoff = new Handoff(loop, queues, encoders, batch);
+    writer = new FrameWriter(link, batch, this::wake, this::fail);
+    scheduler = new SendScheduler(loop, queues, encoders, counters, this::wake, this::confirm);
+    sender = new Sender(scheduler, lifecycle, new Lanes());
+    transfers =
+        new TransferQueue(link, settings.sendQueueDepth(), encoders, this::wake, this::fail);
+    sendLanes =
+        new SendLanes(
+            scheduler, writer, batch, transfers, encoders, counters, peer.connectionLimits());
+    pending =
+        new DefaultPendingQueue(loop, handoff, sender, scheduler, lifecycle, queues, counters);
+    SendPublishers publishers =
+        new SendPublishers(
+            loop, handoff, sender, lifecycle, scheduler.barriers(), queues.completionQueueDepth());
+
+    // Decoders have a runner of their own, since a subscriber may send from inside one.
+    CodecRunner decoders = new CodecRunner();
+    rendezvous = new Rendezvous(writer, transfers, owner.budget());
+    receiveLanes =
+        new ReceiveLanes(
+            loop, handoff, writer, counters, own, link.limits().maxShort(), rendezvous, decoders);
+
+    Responder responder = new Responder(loop, handoff, publishers, decoders, this::endpoint);
+    calls =
+        new CallTable(
+            writer,
+            sendLanes,
+            receiveLanes,
+            lifecycle,
+            responder,
+            own,
             settings.routes(),
             this::endpoint,
             settings.streamMemory(),
             peer.connector());
-    attachments = new Attachments(flow, writer, link);
-    exports = new Exports(loop, writer, link, host.regions());
-    oneSided = new OneSidedLane(flow, writer, poster, attachments);
+    Requester requester = new Requester(loop, handoff, sender, publishers, decoders, calls);
+
+    remoteRegions = new RemoteRegions(loop, handoff, publishers, lifecycle, writer, link);
+    exports = new ExportedRegions(loop, writer, link, owner.regions());
+    oneSided =
+        new OneSidedLane(
+            scheduler, lifecycle, encoders, counters, writer, transfers, remoteRegions);
     relay = new RelayServer(writer, exports);
-    queues = new ManualQueues(flow);
-    closed = new Latch(loop);
-    liveness = new Liveness(this, settings.terms(), peer.terms());
-    closing = new Closing(this, settings.drainTimeout());
-    reader = new FrameReader(this);
-    endpoint = new EndpointHandle(this);
+
+    closed = new TerminalSignal(loop);
+    liveness = new Liveness(this, loop, writer, own, peer.connectionLimits());
+    closing = new GracefulClose(this, loop, writer, lifecycle, settings.drainTimeout());
+    reader = new FrameReader(receiveLanes, calls, this::dispatch);
+    endpoint =
+        new DefaultEndpoint(
+            this,
+            owner,
+            peer,
+            loop,
+            handoff,
+            publishers,
+            sendLanes,
+            receiveLanes,
+            requester,
+            remoteRegions,
+            pending);
   }
 
   /** Begins service. */
@@ -124,17 +187,14 @@ public final class Connection extends Pollable implements LinkEvents {
   }
 
   /** Returns the counters as they are now. Any thread may call this. */
-  public Traffic traffic() {
-    return new Traffic(
-        flow.counters().plus(new Counters()),
-        flow.arbiter().depth(),
-        streams.count(),
-        link.nativeCalls());
+  public DefaultStats traffic() {
+    return new DefaultStats(
+        counters.plus(new TrafficCounters()), scheduler.depth(), calls.count(), link.nativeCalls());
   }
 
   /** Returns whether a message of any id waits for a subscriber. */
   public boolean hasUnread() {
-    return messaging.hasUnread();
+    return receiveLanes.hasUnread();
   }
 
   /** Sets what runs, on the progress thread, once this has ended. */
@@ -142,25 +202,25 @@ public final class Connection extends Pollable implements LinkEvents {
     afterEnd = task;
   }
 
-  private final class Lanes implements Flow.Router {
+  private final class Lanes implements Sender.LaneSelector {
     @Override
-    public Lane route(Work work) {
-      if (work.op().type() != Op.Type.SEND) {
-        return oneSided.check(work);
+    public SendLane laneFor(InFlightOperation op) {
+      if (op.description().type() != DefaultOperation.Type.SEND) {
+        return oneSided.check(op);
       }
-      SendLane lane = messaging.lane(work.op().id());
-      lane.check(work.data().length());
+      CreditedLane lane = sendLanes.ofId(op.description().id());
+      lane.check(op.data().length());
       return lane;
     }
 
     @Override
-    public boolean tryAtOnce(Op op) {
+    public boolean tryAtOnce(DefaultOperation op) {
       return oneSided.tryAtOnce(op);
     }
   }
 
   private boolean confirm() {
-    long sent = flow.counters().operations(Kind.SEND);
+    long sent = counters.operations(Kind.SEND);
     if (sent == messagesConfirmed) {
       return true;
     }
@@ -191,6 +251,7 @@ public final class Connection extends Pollable implements LinkEvents {
         fail(e);
       }
     }
+    // A wake-up from within this round is spent, since the round has flushed after it.
     woken = false;
     if (ending != null && !ended) {
       terminate(ending);
@@ -201,21 +262,23 @@ public final class Connection extends Pollable implements LinkEvents {
 
   private int send() {
     writer.reopen();
-    Arbiter arbiter = flow.arbiter();
-    int work = relayFirst ? relay.serve() + arbiter.dispatch() : arbiter.dispatch() + relay.serve();
+
+    int work =
+        relayFirst ? relay.serve() + scheduler.dispatch() : scheduler.dispatch() + relay.serve();
+    // The two take turns at going first, so that neither keeps the room in packets to itself.
     if (work > 0) {
       relayFirst = !relayFirst;
     }
-    flow.barriers().advance();
-    work += queues.notifyReady();
+    scheduler.barriers().advance();
+    work += pending.notifyReady();
     closing.advance();
-    return work + writer.flush() + poster.flushed();
+    return work + writer.flush() + transfers.flushed();
   }
 
   @Override
   protected boolean arm() {
     try {
-      return ended || (!woken && !flow.arbiter().isDirty() && link.arm());
+      return ended || (!woken && !scheduler.isDirty() && link.arm());
     } catch (RuntimeException e) {
       fail(e);
       return false;
@@ -234,9 +297,45 @@ public final class Connection extends Pollable implements LinkEvents {
     }
   }
 
+  /**
+   * Hands a frame other than a message to the part that it is for, and returns whether to read on.
+   */
+  private boolean dispatch(Frame frame) {
+    int lane = frame.lane();
+    switch (frame.type()) {
+      case Frame.BEGIN, Frame.PART, Frame.OFFER, Frame.LANDED, Frame.WITHDRAW, Frame.BLOCKED -> {
+        ReceiveLane to = reader.receiveLane(lane);
+        if (!rendezvous.onFrame(frame) && to != null) {
+          to.onFrame(frame);
+        }
+      }
+      case Frame.CREDIT, Frame.GROW, Frame.GRANT -> {
+        CreditedLane to = Frame.isId(lane) ? sendLanes.ofId(lane) : calls.sendLane(lane);
+        if (to != null) {
+          to.onFrame(frame);
+        }
+      }
+      case Frame.OPEN, Frame.DEMAND, Frame.END, Frame.STOP, Frame.ERROR -> calls.onFrame(frame);
+      case Frame.ATTACH, Frame.DETACH, Frame.WROTE -> exports.onFrame(frame);
+      case Frame.ATTACHED, Frame.REFUSED, Frame.REVOKE -> remoteRegions.onFrame(frame);
+      case Frame.PUT, Frame.GET, Frame.FETCH_ADD, Frame.COMPARE_AND_SWAP -> relay.onFrame(frame);
+      case Frame.ACK, Frame.DATA, Frame.RESULT -> oneSided.onFrame(frame);
+      case Frame.PING -> writer.control(Frame.PONG, 0);
+      case Frame.PONG -> scheduler.barriers().confirmed();
+      case Frame.HEARTBEAT -> liveness.onHeartbeat();
+      case Frame.GOODBYE, Frame.FAREWELL, Frame.ABORT -> closing.onFrame(frame);
+      default -> {
+        if (frame.type() < Frame.FIRST_OPTIONAL) {
+          throw Frame.violation("a frame of the unknown type " + frame.type());
+        }
+      }
+    }
+    return ending == null;
+  }
+
   @Override
   public void onCompleted(int count) {
-    poster.complete(count);
+    transfers.complete(count);
   }
 
   @Override
@@ -248,11 +347,46 @@ public final class Connection extends Pollable implements LinkEvents {
     return ending != null;
   }
 
+  Mono<Void> onClose() {
+    return closed.await();
+  }
+
+  void beginGracefulClose() {
+    closing.begin();
+  }
+
+  /** Refuses new work at once, and aborts from a later task. Any thread may call this. */
+  void abort(PenstockException cause) {
+    lifecycle.refuse(cause);
+    loop.enqueue(() -> end(Manner.ABORTED, cause));
+  }
+
+  /** Returns whether all that this side began has finished. */
+  boolean isDrained() {
+    return scheduler.isEmpty()
+        && scheduler.barriers().isEmpty()
+        && lifecycle.isIdle()
+        && calls.isIdle();
+  }
+
+  /** Fails the work that a graceful close does not wait for. */
+  void cut(PenstockException cause) {
+    calls.cut(cause);
+    sender.cut(cause);
+    wake();
+  }
+
+  /** Completes each id's subscriber once it has had what arrived. */
+  void endInput() {
+    receiveLanes.end(null);
+  }
+
   /** Frees what an idle endpoint need not keep. */
   void trim() {
-    flow.trim();
-    messaging.trim();
-    poster.trim();
+    sender.trim();
+    encoders.forget();
+    receiveLanes.trim();
+    transfers.trim();
   }
 
   private void fail(Throwable error) {
@@ -278,21 +412,22 @@ public final class Connection extends Pollable implements LinkEvents {
     PenstockException error = end.manner() == Manner.ORDERLY ? null : cause;
     liveness.stop();
     closing.stop();
+    // The link goes first: failing an operation frees its memory, which the link may still touch.
     closeLink(end);
-    flow.failAll(cause);
-    poster.failAll(cause);
+    sender.failAll(cause);
+    transfers.failAll(cause);
     oneSided.failAll(cause);
-    attachments.close();
-    streams.failAll(cause, end.manner() == Manner.ABORTED);
+    remoteRegions.close();
+    calls.failAll(cause, end.manner() == Manner.ABORTED);
     if (end.manner() == Manner.ABORTED) {
-      messaging.discard(cause);
+      receiveLanes.discard(cause);
     } else {
-      messaging.end(error);
+      receiveLanes.end(error);
     }
-    messaging.releaseLandings(false);
-    queues.end(error);
+    rendezvous.release(false);
+    pending.end(error);
     trim();
-    host.onEnded(this);
+    owner.onEnded(this);
     afterEnd.run();
     closed.open(error);
     if (cause.reason() == Reason.PROTOCOL_ERROR || cause.reason() == Reason.TRANSPORT_ERROR) {
@@ -306,7 +441,7 @@ public final class Connection extends Pollable implements LinkEvents {
     try {
       if (end.manner() != Manner.ORDERLY && end.cause().reason() != Reason.PEER_LOST) {
         writer.reopen();
-        Failure.write(writer, Frame.ABORT, 0, end.cause());
+        ErrorFrame.write(writer, Frame.ABORT, 0, end.cause());
         writer.flush();
       }
     } catch (RuntimeException e) {
@@ -323,9 +458,10 @@ public final class Connection extends Pollable implements LinkEvents {
     }
   }
 
+  /** Memory that the peer knows the address of stays until here, however the endpoint ended. */
   private void onUnreachable() {
     exports.releaseAll();
-    messaging.releaseLandings(true);
+    rendezvous.release(true);
     loop.release();
   }
 }

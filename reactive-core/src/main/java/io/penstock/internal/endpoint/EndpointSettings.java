@@ -1,24 +1,24 @@
 package io.penstock.internal.endpoint;
 
-import io.penstock.internal.flow.FlowLimits;
-import io.penstock.internal.stream.Routes;
-import io.penstock.internal.wire.Terms;
+import io.penstock.internal.call.RouteTable;
+import io.penstock.internal.send.QueueLimits;
+import io.penstock.internal.wire.ConnectionLimits;
 import java.time.Duration;
 
 /**
  * The node's settings that concern an endpoint.
  *
- * @param terms what the peer is told and held to
- * @param limits the bounds of the queues
+ * @param connectionLimits what the peer is told and held to
+ * @param queues the bounds of the queues
  * @param sendQueueDepth how many transfers may be posted
  * @param streamMemory the sum of all stream windows
  * @param drainTimeout how long a graceful close drains
  * @param routes the handlers
  */
 public record EndpointSettings(
-    Terms terms,
-    FlowLimits limits,
+    ConnectionLimits connectionLimits,
+    QueueLimits queues,
     int sendQueueDepth,
     long streamMemory,
     Duration drainTimeout,
-    Routes routes) {}
+    RouteTable routes) {}

@@ -1,10 +1,12 @@
 package io.penstock.internal.endpoint;
 
-import io.penstock.internal.message.Inbox;
-import io.penstock.internal.message.Messaging;
-import io.penstock.internal.sys.Words;
+import io.penstock.internal.call.CallTable;
+import io.penstock.internal.receive.ReceiveLane;
+import io.penstock.internal.receive.ReceiveLanes;
 import io.penstock.internal.wire.Frame;
+import io.penstock.spi.os.Words;
 import java.nio.ByteBuffer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,12 +15,20 @@ import org.jspecify.annotations.Nullable;
  * once.
  */
 final class FrameReader {
-  private final Connection connection;
+  private final ReceiveLanes ids;
+  private final CallTable calls;
+  private final Predicate<Frame> others;
   private final Frame frame = new Frame();
-  private final byte[] copy = new byte[Frame.SMALL_RUN];
+  private final byte[] copy = new byte[Frame.MAX_BATCH];
 
-  FrameReader(Connection connection) {
-    this.connection = connection;
+  /**
+   * Creates a reader that gives all but whole messages to {@code others}, for as long as that
+   * returns true.
+   */
+  FrameReader(ReceiveLanes ids, CallTable calls, Predicate<Frame> others) {
+    this.ids = ids;
+    this.calls = calls;
+    this.others = others;
   }
 
   void read(ByteBuffer packet, int offset, int length) {
@@ -33,8 +43,9 @@ final class FrameReader {
         throw Frame.violation(
             "a frame whose length reaches beyond its packet of " + length + " bytes");
       }
-      Inbox inbox = Frame.type(header) == Frame.MESSAGE ? inbox(Frame.lane(header)) : null;
-      if (inbox != null && size <= Frame.MAX_SMALL) {
+      ReceiveLane receiveLane =
+          Frame.type(header) == Frame.MESSAGE ? receiveLane(Frame.lane(header)) : null;
+      if (receiveLane != null && size <= Frame.MAX_SMALL) {
         if (body + size > copyEnd) {
           copyStart = at;
           copyEnd = Math.min(end, at + copy.length);
@@ -42,30 +53,29 @@ final class FrameReader {
         }
         // The peer can rewrite shared memory at any time, and the copy must agree with the checks.
         Words.putLong(copy, at - copyStart, header);
-        at = copyStart + readRun(inbox, header, at - copyStart, copyEnd - copyStart);
+        at = copyStart + readBatch(receiveLane, header, at - copyStart, copyEnd - copyStart);
         continue;
       }
       at += Frame.span(size);
-      if (inbox != null) {
-        inbox.onMessage(packet, body, size);
-      } else if (Frame.type(header) != Frame.MESSAGE) {
-        dispatch(frame.wrap(packet, header, body));
-        if (connection.isEnding()) {
-          return;
-        }
+      if (receiveLane != null) {
+        receiveLane.onMessage(packet, body, size);
+      } else if (Frame.type(header) != Frame.MESSAGE
+          && !others.test(frame.wrap(packet, header, body))) {
+        return;
       }
     }
   }
 
-  private @Nullable Inbox inbox(int lane) {
-    return Messaging.isId(lane) ? connection.messaging.inbox(lane) : connection.streams.inbox(lane);
+  /** Returns null for a stream that has ended. */
+  @Nullable ReceiveLane receiveLane(int lane) {
+    return Frame.isId(lane) ? ids.ofId(lane) : calls.receiveLane(lane);
   }
 
   /**
    * Reads one message from the copy and all of its lane that follow whole, and returns where it
    * stopped.
    */
-  private int readRun(Inbox inbox, long first, int start, int end) {
+  private int readBatch(ReceiveLane receiveLane, long first, int start, int end) {
     byte[] bytes = copy;
     int size = Frame.length(first);
     long ofLane = first - size;
@@ -89,38 +99,7 @@ final class FrameReader {
         longest = Math.max(longest, size <= end - at - Frame.HEADER ? size : 0);
       }
     } while (size <= end - at - Frame.HEADER);
-    inbox.onRun(bytes, start, at, messages, sum, longest);
+    receiveLane.onBatch(bytes, start, at, messages, sum, longest);
     return at;
-  }
-
-  private void dispatch(Frame other) {
-    switch (other.type()) {
-      case Frame.BEGIN,
-          Frame.PART,
-          Frame.OFFER,
-          Frame.GRANT,
-          Frame.LANDED,
-          Frame.WITHDRAW,
-          Frame.CREDIT,
-          Frame.GROW,
-          Frame.BLOCKED ->
-          connection.messaging.onFrame(other, connection.streams);
-      case Frame.OPEN, Frame.DEMAND, Frame.END, Frame.STOP, Frame.ERROR ->
-          connection.streams.onFrame(other);
-      case Frame.ATTACH, Frame.DETACH, Frame.WROTE -> connection.exports.onFrame(other);
-      case Frame.ATTACHED, Frame.REFUSED, Frame.REVOKE -> connection.attachments.onFrame(other);
-      case Frame.PUT, Frame.GET, Frame.FETCH_ADD, Frame.COMPARE_AND_SWAP ->
-          connection.relay.onFrame(other);
-      case Frame.ACK, Frame.DATA, Frame.RESULT -> connection.oneSided.onFrame(other);
-      case Frame.PING -> connection.writer.control(Frame.PONG, 0);
-      case Frame.PONG -> connection.flow.barriers().confirmed();
-      case Frame.HEARTBEAT -> connection.liveness.onHeartbeat();
-      case Frame.GOODBYE, Frame.FAREWELL, Frame.ABORT -> connection.closing.onFrame(other);
-      default -> {
-        if (other.type() < Frame.FIRST_OPTIONAL) {
-          throw Frame.violation("a frame of the unknown type " + other.type());
-        }
-      }
-    }
   }
 }

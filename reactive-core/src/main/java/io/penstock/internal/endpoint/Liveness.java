@@ -2,7 +2,9 @@ package io.penstock.internal.endpoint;
 
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
-import io.penstock.internal.wire.Terms;
+import io.penstock.internal.loop.ProgressLoop;
+import io.penstock.internal.wire.ConnectionLimits;
+import io.penstock.internal.wire.FrameWriter;
 import io.penstock.spi.EventLoop;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +17,8 @@ final class Liveness {
   private static final int TICKS_PER_TIMEOUT = 10;
 
   private final Connection connection;
+  private final ProgressLoop loop;
+  private final FrameWriter writer;
   private final long timeoutMillis;
   private final long tickNanos;
   private EventLoop.@Nullable Handle timer;
@@ -23,7 +27,14 @@ final class Liveness {
   private long silentTicks;
   private int heartbeats;
 
-  Liveness(Connection connection, Terms own, Terms peer) {
+  Liveness(
+      Connection connection,
+      ProgressLoop loop,
+      FrameWriter writer,
+      ConnectionLimits own,
+      ConnectionLimits peer) {
+    this.loop = loop;
+    this.writer = writer;
     this.connection = connection;
     timeoutMillis = own.livenessMillis();
     long shortestMillis = Math.min(Math.min(own.livenessMillis(), peer.livenessMillis()), 30_000);
@@ -37,9 +48,9 @@ final class Liveness {
 
   /** Ticks fall on multiples of their length, so that one wake-up serves all idle endpoints. */
   private void scheduleTick(long leastNanos) {
-    long delay = tickNanos - Math.floorMod(connection.loop.nanoTime(), tickNanos);
+    long delay = tickNanos - Math.floorMod(loop.nanoTime(), tickNanos);
     timer =
-        connection.loop.schedule(
+        loop.schedule(
             delay < leastNanos ? delay + tickNanos : delay,
             () -> {
               due = true;
@@ -93,7 +104,7 @@ final class Liveness {
                   + " ms; it is paused or cut off. Raise livenessTimeout if longer pauses are normal"));
       return;
     }
-    connection.writer.heartbeat();
+    writer.heartbeat();
     connection.trim();
     scheduleTick(tickNanos / 2);
   }

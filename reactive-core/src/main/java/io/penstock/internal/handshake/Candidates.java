@@ -3,7 +3,7 @@ package io.penstock.internal.handshake;
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
 import io.penstock.internal.tcp.TcpTransport;
-import io.penstock.internal.wire.Failure;
+import io.penstock.internal.wire.ErrorFrame;
 import io.penstock.spi.Domain;
 import io.penstock.spi.Transport;
 import io.penstock.spi.TransportSettings;
@@ -60,7 +60,7 @@ public final class Candidates {
       throw new PenstockException(
           Reason.INVALID_ARGUMENT,
           "there is no transport '"
-              + Failure.printable(typed)
+              + ErrorFrame.printable(typed)
               + "'; choose from "
               + String.join(", ", known));
     }

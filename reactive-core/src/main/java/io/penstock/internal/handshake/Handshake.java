@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
-import io.penstock.internal.progress.ProgressLoop;
-import io.penstock.internal.wire.Failure;
+import io.penstock.internal.loop.ProgressLoop;
+import io.penstock.internal.wire.ConnectionLimits;
+import io.penstock.internal.wire.ErrorFrame;
 import io.penstock.internal.wire.Frame;
-import io.penstock.internal.wire.Terms;
 import io.penstock.spi.EventLoop;
 import io.penstock.spi.Link;
 import io.penstock.spi.Socket;
@@ -32,7 +32,7 @@ public final class Handshake {
 
   /** Hears how a handshake ends, once. */
   public interface Outcome {
-    void onLink(Link link, String transport, Terms peer, String passedOver);
+    void onLink(Link link, String transport, ConnectionLimits peer, String passedOver);
 
     /** Notes a failure, after which the socket is closed. */
     void onFailure(PenstockException cause);
@@ -41,11 +41,12 @@ public final class Handshake {
   /**
    * What a node brings to each of its handshakes.
    *
-   * @param terms its terms
+   * @param connectionLimits its limits
    * @param secret its secret, if it has one
    * @param candidates its transports
    */
-  public record Identity(Terms terms, @Nullable Secret secret, Candidates candidates) {}
+  public record Identity(
+      ConnectionLimits connectionLimits, @Nullable Secret secret, Candidates candidates) {}
 
   private static final int MAX_MESSAGES = 256;
 
@@ -62,11 +63,11 @@ public final class Handshake {
   private final Identity identity;
   private final long deadlineNanos;
   private final Outcome outcome;
-  private final Messages messages;
+  private final HandshakeCodec messages;
   private final Negotiation negotiation;
   private final byte[] hello;
   private byte[] peerHello = new byte[0];
-  private Terms peerTerms;
+  private ConnectionLimits peerLimits;
   private Stage stage = Stage.GREETING;
   private EventLoop.@Nullable Handle timer;
   private int received;
@@ -84,12 +85,16 @@ public final class Handshake {
     this.identity = identity;
     this.deadlineNanos = deadlineNanos;
     this.outcome = outcome;
-    messages = new Messages(socket);
+    messages = new HandshakeCodec(socket);
     negotiation = new Negotiation(this, identity.candidates());
     hello =
-        new Hello(Hello.VERSION, Hello.VERSION, identity.secret() != null, identity.terms())
+        new Hello(
+                Hello.VERSION,
+                Hello.VERSION,
+                identity.secret() != null,
+                identity.connectionLimits())
             .encode();
-    peerTerms = identity.terms();
+    peerLimits = identity.connectionLimits();
   }
 
   public void start() {
@@ -97,7 +102,7 @@ public final class Handshake {
         () -> {
           timer = loop.schedule(remainingNanos(), this::expire);
           socket.watch(false, () -> guarded(this::read));
-          send(Messages.HELLO, hello, -1);
+          send(HandshakeCodec.HELLO, hello, -1);
         });
   }
 
@@ -152,29 +157,29 @@ public final class Handshake {
   }
 
   private void read() {
-    negotiation.settle();
-    for (Messages.Message message;
+    negotiation.concludeAttempt();
+    for (HandshakeCodec.Message message;
         stage != Stage.OVER && (message = messages.next()) != null;
-        negotiation.settle()) {
+        negotiation.concludeAttempt()) {
       if (++received > MAX_MESSAGES) {
         throw Frame.violation("more than " + MAX_MESSAGES + " handshake messages");
       }
-      if (message.type() < Messages.FIRST_OPTIONAL) {
+      if (message.type() < HandshakeCodec.FIRST_OPTIONAL) {
         handle(message);
       }
     }
   }
 
-  private void handle(Messages.Message message) {
-    if (message.type() == Messages.REFUSE && message.body().hasRemaining()) {
-      Reason reason = Failure.reason(message.body().get());
+  private void handle(HandshakeCodec.Message message) {
+    if (message.type() == HandshakeCodec.REFUSE && message.body().hasRemaining()) {
+      Reason reason = ErrorFrame.reason(message.body().get());
       close(
           new PenstockException(
               REFUSALS.contains(reason) ? reason : Reason.CONNECT_FAILED,
               "the peer refused: " + message.text()));
-    } else if (stage == Stage.GREETING && message.type() == Messages.HELLO) {
+    } else if (stage == Stage.GREETING && message.type() == HandshakeCodec.HELLO) {
       onHello(message);
-    } else if (stage == Stage.PROVING && message.type() == Messages.PROOF) {
+    } else if (stage == Stage.PROVING && message.type() == HandshakeCodec.PROOF) {
       onProof(message.bytes());
     } else if (stage == Stage.CHOOSING) {
       negotiation.onMessage(message);
@@ -183,10 +188,10 @@ public final class Handshake {
     }
   }
 
-  private void onHello(Messages.Message message) {
+  private void onHello(HandshakeCodec.Message message) {
     Hello peer = Hello.decode(message.body());
     peerHello = message.bytes();
-    peerTerms = peer.terms();
+    peerLimits = peer.connectionLimits();
     boolean hasSecret = identity.secret() != null;
     if (peer.hasSecret() != hasSecret) {
       throw new PenstockException(
@@ -202,7 +207,7 @@ public final class Handshake {
     }
     stage = Stage.PROVING;
     if (connector) {
-      send(Messages.PROOF, proof(true), -1);
+      send(HandshakeCodec.PROOF, proof(true), -1);
     }
   }
 
@@ -217,7 +222,7 @@ public final class Handshake {
           Reason.AUTHENTICATION_FAILED, "the secret is wrong; give both sides the same secret");
     }
     if (!connector) {
-      send(Messages.PROOF, proof(false), -1);
+      send(HandshakeCodec.PROOF, proof(false), -1);
     }
     choose();
   }
@@ -229,7 +234,7 @@ public final class Handshake {
 
   void succeed(String transport, Link link, String passedOver) {
     stop();
-    outcome.onLink(link, transport, peerTerms, passedOver);
+    outcome.onLink(link, transport, peerLimits, passedOver);
   }
 
   /**
@@ -237,11 +242,11 @@ public final class Handshake {
    */
   public void abort(PenstockException cause) {
     if (stage != Stage.OVER) {
-      byte[] text = Failure.encode(cause.getMessage());
+      byte[] text = ErrorFrame.encode(cause.getMessage());
       send(
-          Messages.REFUSE,
+          HandshakeCodec.REFUSE,
           ByteBuffer.allocate(1 + text.length)
-              .put((byte) Failure.number(cause.reason()))
+              .put((byte) ErrorFrame.number(cause.reason()))
               .put(text)
               .array(),
           -1);

@@ -2,9 +2,9 @@ package io.penstock.internal.handshake;
 
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
-import io.penstock.internal.sys.Entropy;
+import io.penstock.internal.wire.ConnectionLimits;
 import io.penstock.internal.wire.Frame;
-import io.penstock.internal.wire.Terms;
+import io.penstock.spi.os.Entropy;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
@@ -15,9 +15,10 @@ import java.nio.ByteOrder;
  * @param oldestVersion the oldest wire format that the sender speaks
  * @param newestVersion the newest
  * @param hasSecret whether the sender has a secret, and so wants a proof
- * @param terms the sender's terms
+ * @param connectionLimits the sender's limits
  */
-record Hello(int oldestVersion, int newestVersion, boolean hasSecret, Terms terms) {
+record Hello(
+    int oldestVersion, int newestVersion, boolean hasSecret, ConnectionLimits connectionLimits) {
   static final int VERSION = 1;
 
   private static final int OLDEST_VERSION = 1;
@@ -36,10 +37,10 @@ record Hello(int oldestVersion, int newestVersion, boolean hasSecret, Terms term
       oldestVersion,
       newestVersion,
       hasSecret ? 1 : 0,
-      terms.window(),
-      terms.streamWindow(),
-      terms.maxMessageSize(),
-      terms.livenessMillis()
+      connectionLimits.window(),
+      connectionLimits.streamWindow(),
+      connectionLimits.maxMessageSize(),
+      connectionLimits.livenessMillis()
     };
     ByteBuffer body =
         ByteBuffer.allocate(numbers.length * (2 + Integer.BYTES) + 2 + CHALLENGE_LENGTH)
@@ -79,15 +80,15 @@ record Hello(int oldestVersion, int newestVersion, boolean hasSecret, Terms term
               + VERSION
               + "; upgrade the older one");
     }
-    Terms terms =
-        new Terms(
+    ConnectionLimits connectionLimits =
+        new ConnectionLimits(
             numbers[WINDOW],
             numbers[STREAM_WINDOW],
             numbers[MAX_MESSAGE_SIZE],
             numbers[LIVENESS_MILLIS]);
-    if (!terms.isValid()) {
-      throw Frame.violation("terms that are out of range: " + terms);
+    if (!connectionLimits.isValid()) {
+      throw Frame.violation("terms that are out of range: " + connectionLimits);
     }
-    return new Hello(oldest, newest, numbers[HAS_SECRET] != 0, terms);
+    return new Hello(oldest, newest, numbers[HAS_SECRET] != 0, connectionLimits);
   }
 }

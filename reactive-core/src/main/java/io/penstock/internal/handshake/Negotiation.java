@@ -2,7 +2,7 @@ package io.penstock.internal.handshake;
 
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
-import io.penstock.internal.wire.Failure;
+import io.penstock.internal.wire.ErrorFrame;
 import io.penstock.internal.wire.Frame;
 import io.penstock.spi.Link;
 import io.penstock.spi.LinkLimits;
@@ -21,7 +21,7 @@ final class Negotiation {
   private final Candidates candidates;
   private final Iterator<Candidate> untried;
   private final List<String> passedOver = new ArrayList<>();
-  private @Nullable Attempt attempt;
+  private @Nullable TransportAttempt attempt;
 
   Negotiation(Handshake handshake, Candidates candidates) {
     this.handshake = handshake;
@@ -39,7 +39,7 @@ final class Negotiation {
     while (untried.hasNext()) {
       Candidate candidate = untried.next();
       if (candidate.isUsable()) {
-        handshake.send(Messages.TRY, Failure.encode(candidate.name()), -1);
+        handshake.send(HandshakeCodec.TRY, ErrorFrame.encode(candidate.name()), -1);
         begin(candidate.name(), untried.hasNext() ? handshake.remainingNanos() / 2 : 0);
         return;
       }
@@ -50,13 +50,13 @@ final class Negotiation {
   }
 
   private void begin(String transport, long patienceNanos) {
-    attempt = new Attempt(this, handshake, transport);
+    attempt = new TransportAttempt(this, handshake, transport);
     attempt.begin(candidates, patienceNanos);
   }
 
-  void onMessage(Messages.Message message) {
-    Attempt current = attempt;
-    if (message.type() == Messages.TRY
+  void onMessage(HandshakeCodec.Message message) {
+    TransportAttempt current = attempt;
+    if (message.type() == HandshakeCodec.TRY
         && current == null
         && !handshake.isConnector()
         && passedOver.size() < MAX_ATTEMPTS) {
@@ -67,15 +67,15 @@ final class Negotiation {
       throw Frame.violation("a handshake message of type " + message.type() + " out of turn");
     }
     switch (message.type()) {
-      case Messages.SETUP -> current.onSetup(message.body());
-      case Messages.ACCEPT -> current.onVerdict(null);
-      case Messages.DECLINE -> current.onVerdict(message.text());
+      case HandshakeCodec.SETUP -> current.onSetup(message.body());
+      case HandshakeCodec.ACCEPT -> current.onVerdict(null);
+      case HandshakeCodec.DECLINE -> current.onVerdict(message.text());
       default -> throw Frame.violation("a handshake message of the unknown type " + message.type());
     }
   }
 
   /** Ends the current attempt if it is decided, before the next message is read. */
-  void settle() {
+  void concludeAttempt() {
     if (attempt != null) {
       attempt.conclude();
     }

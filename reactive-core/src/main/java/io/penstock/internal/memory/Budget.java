@@ -18,51 +18,51 @@ public final class Budget {
   /** A reservation, or a place in the line for one. */
   public final class Ticket {
     private final long bytes;
-    private final Runnable onGranted;
-    private volatile boolean granted;
+    private final Runnable onHeld;
+    private volatile boolean held;
 
-    private Ticket(long bytes, Runnable onGranted) {
+    private Ticket(long bytes, Runnable onHeld) {
       this.bytes = bytes;
-      this.onGranted = onGranted;
+      this.onHeld = onHeld;
     }
 
-    public boolean isGranted() {
-      return granted;
+    public boolean isHeld() {
+      return held;
     }
 
     /** Gives up the reservation or the place. Calling this again does nothing. */
     public void release() {
-      giveBack(this).forEach(next -> next.onGranted.run());
+      giveBack(this).forEach(next -> next.onHeld.run());
     }
   }
 
   /** Reserves now if it can. Otherwise {@code onGranted} runs, on any thread, once it has. */
-  public synchronized Ticket reserve(long bytes, Runnable onGranted) {
-    Ticket ticket = new Ticket(bytes, onGranted);
-    if (!waiting.isEmpty() || !grant(ticket)) {
+  public synchronized Ticket reserve(long bytes, Runnable onHeld) {
+    Ticket ticket = new Ticket(bytes, onHeld);
+    if (!waiting.isEmpty() || !tryReserve(ticket)) {
       waiting.add(ticket);
     }
     return ticket;
   }
 
-  private boolean grant(Ticket ticket) {
+  private boolean tryReserve(Ticket ticket) {
     if (reserved + ticket.bytes > limit) {
       return false;
     }
     reserved += ticket.bytes;
-    ticket.granted = true;
+    ticket.held = true;
     return true;
   }
 
   private synchronized List<Ticket> giveBack(Ticket ticket) {
-    if (ticket.granted) {
-      ticket.granted = false;
+    if (ticket.held) {
+      ticket.held = false;
       reserved -= ticket.bytes;
     }
     waiting.remove(ticket);
     List<Ticket> served = new ArrayList<>();
     for (Ticket next : waiting) {
-      if (!grant(next)) {
+      if (!tryReserve(next)) {
         break;
       }
       served.add(next);

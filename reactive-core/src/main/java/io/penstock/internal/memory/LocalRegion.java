@@ -3,11 +3,11 @@ package io.penstock.internal.memory;
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
 import io.penstock.Region;
-import io.penstock.internal.progress.Gauge;
-import io.penstock.internal.progress.Latch;
-import io.penstock.internal.progress.ProgressLoop;
-import io.penstock.internal.sys.MemoryFile;
-import io.penstock.internal.sys.Sizes;
+import io.penstock.internal.loop.ProgressLoop;
+import io.penstock.internal.reactor.LatestValue;
+import io.penstock.internal.reactor.TerminalSignal;
+import io.penstock.spi.os.MemoryFile;
+import io.penstock.spi.os.Sizes;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -28,15 +28,15 @@ public final class LocalRegion extends RegionSlice implements Region {
   private final long key;
   private final RegionSpec spec;
   private final @Nullable MemoryFile file;
-  private final Latch freed;
+  private final TerminalSignal freed;
   private final AtomicLong writes = new AtomicLong();
-  private final Gauge writeGauge;
+  private final LatestValue writeGauge;
   private final Set<Holder> holders = new LinkedHashSet<>();
 
   LocalRegion(
       RegionTable table,
       ProgressLoop loop,
-      Backing backing,
+      RefCountedMemory backing,
       long key,
       RegionSpec spec,
       @Nullable MemoryFile file) {
@@ -45,15 +45,15 @@ public final class LocalRegion extends RegionSlice implements Region {
     this.key = key;
     this.spec = spec;
     this.file = file;
-    freed = new Latch(loop);
-    writeGauge = new Gauge(loop, writes::get, 0);
+    freed = new TerminalSignal(loop);
+    writeGauge = new LatestValue(loop, writes::get, 0);
   }
 
   public RegionSpec spec() {
     return spec;
   }
 
-  public Backing backing() {
+  public RefCountedMemory backing() {
     return backing;
   }
 

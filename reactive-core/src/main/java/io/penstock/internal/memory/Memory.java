@@ -2,10 +2,10 @@ package io.penstock.internal.memory;
 
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
-import io.penstock.internal.sys.Mapping;
-import io.penstock.internal.sys.Natives;
-import io.penstock.internal.sys.Sizes;
-import io.penstock.internal.sys.Words;
+import io.penstock.spi.os.Mapping;
+import io.penstock.spi.os.Natives;
+import io.penstock.spi.os.Sizes;
+import io.penstock.spi.os.Words;
 import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
@@ -166,7 +166,7 @@ public final class Memory {
   }
 
   /** Returns how many of these bytes lie in the chunk of the first. */
-  public int run(long at, long length) {
+  public int contiguous(long at, long length) {
     return (int) Math.min(length, chunk(at).capacity() - index(at));
   }
 
@@ -175,7 +175,7 @@ public final class Memory {
     if (length == 0) {
       return chunks[0].slice(0, 0).order(ByteOrder.LITTLE_ENDIAN);
     }
-    if (run(at, length) == length) {
+    if (contiguous(at, length) == length) {
       return chunk(at).slice(index(at), length).order(ByteOrder.LITTLE_ENDIAN);
     }
     if (reservation == null) {
@@ -200,7 +200,7 @@ public final class Memory {
 
   /** Reads 4 or 8 bytes. */
   long getWord(long at, int width) {
-    if (run(at, width) == width) {
+    if (contiguous(at, width) == width) {
       return width == Long.BYTES ? chunk(at).getLong(index(at)) : chunk(at).getInt(index(at));
     }
     long value = 0;
@@ -212,7 +212,7 @@ public final class Memory {
 
   /** Writes 4 or 8 bytes. */
   void putWord(long at, int width, long value) {
-    if (run(at, width) < width) {
+    if (contiguous(at, width) < width) {
       for (int i = 0; i < width; i++) {
         putByte(at + i, (byte) (value >>> (i * 8)));
       }
@@ -233,28 +233,28 @@ public final class Memory {
 
   void read(long at, byte[] into, int offset, int length) {
     for (int done = 0, step; done < length; done += step) {
-      step = run(at + done, length - done);
+      step = contiguous(at + done, length - done);
       chunk(at + done).get(index(at + done), into, offset + done, step);
     }
   }
 
   void write(long at, byte[] from, int offset, int length) {
     for (int done = 0, step; done < length; done += step) {
-      step = run(at + done, length - done);
+      step = contiguous(at + done, length - done);
       chunk(at + done).put(index(at + done), from, offset + done, step);
     }
   }
 
   public void read(long at, ByteBuffer into, int offset, int length) {
     for (int done = 0, step; done < length; done += step) {
-      step = run(at + done, length - done);
+      step = contiguous(at + done, length - done);
       into.put(offset + done, chunk(at + done), index(at + done), step);
     }
   }
 
   public void write(long at, ByteBuffer from, int offset, int length) {
     for (int done = 0, step; done < length; done += step) {
-      step = run(at + done, length - done);
+      step = contiguous(at + done, length - done);
       chunk(at + done).put(index(at + done), from, offset + done, step);
     }
   }
@@ -265,7 +265,7 @@ public final class Memory {
       return;
     }
     for (int done = 0, step; done < length; done += step) {
-      step = run(at + done, length - done);
+      step = contiguous(at + done, length - done);
       from.read(offset + done, chunk(at + done), index(at + done), step);
     }
   }

@@ -3,19 +3,19 @@ package io.penstock.internal.memory;
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
 import io.penstock.Slice;
-import io.penstock.internal.sys.Sizes;
+import io.penstock.spi.os.Sizes;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 
-/** A checked range of a {@link Backing}. */
+/** A checked range of a {@link RefCountedMemory}. */
 public class RegionSlice implements Slice {
-  final Backing backing;
+  final RefCountedMemory backing;
   final Memory memory;
   final long start;
   final long length;
   private final boolean borrowed;
 
-  public RegionSlice(Backing backing, long start, long length) {
+  public RegionSlice(RefCountedMemory backing, long start, long length) {
     this.backing = backing;
     this.memory = backing.memory();
     this.start = start;

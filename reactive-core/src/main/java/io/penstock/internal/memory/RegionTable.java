@@ -6,11 +6,11 @@ import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
 import io.penstock.Region;
 import io.penstock.RegionOption;
-import io.penstock.internal.progress.ProgressLoop;
-import io.penstock.internal.sys.Entropy;
-import io.penstock.internal.sys.MemoryFile;
-import io.penstock.internal.sys.Natives;
+import io.penstock.internal.loop.ProgressLoop;
 import io.penstock.spi.Registrar;
+import io.penstock.spi.os.Entropy;
+import io.penstock.spi.os.MemoryFile;
+import io.penstock.spi.os.Natives;
 import java.nio.ByteBuffer;
 import java.util.EnumSet;
 import java.util.List;
@@ -88,8 +88,8 @@ public final class RegionTable {
     if (!spec.readOnly()) {
       access.addAll(List.of(Registrar.Access.REMOTE_WRITE, Registrar.Access.REMOTE_ATOMIC));
     }
-    Backing backing =
-        new Backing(memory, access, () -> requireNonNull(live.remove(memory)).onFreed());
+    RefCountedMemory backing =
+        new RefCountedMemory(memory, access, () -> requireNonNull(live.remove(memory)).onFreed());
     LocalRegion region = new LocalRegion(this, loop, backing, key, spec, file);
     live.put(memory, region);
     byKey.put(key, region);

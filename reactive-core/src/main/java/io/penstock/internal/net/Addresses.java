@@ -2,7 +2,7 @@ package io.penstock.internal.net;
 
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
-import io.penstock.internal.sys.Sockaddr;
+import io.penstock.spi.os.Sockaddr;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;

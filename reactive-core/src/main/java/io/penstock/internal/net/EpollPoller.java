@@ -1,12 +1,12 @@
 package io.penstock.internal.net;
 
 import io.penstock.PenstockException.Reason;
-import io.penstock.internal.sys.Errno;
-import io.penstock.internal.sys.Libc;
-import io.penstock.internal.sys.Natives;
 import io.penstock.spi.EventLoop;
 import io.penstock.spi.ServerSocket;
 import io.penstock.spi.Socket;
+import io.penstock.spi.os.Errno;
+import io.penstock.spi.os.Libc;
+import io.penstock.spi.os.Natives;
 import java.net.SocketAddress;
 import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;

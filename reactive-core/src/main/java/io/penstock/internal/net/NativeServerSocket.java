@@ -1,8 +1,8 @@
 package io.penstock.internal.net;
 
-import io.penstock.internal.sys.Natives;
 import io.penstock.spi.ServerSocket;
 import io.penstock.spi.Socket;
+import io.penstock.spi.os.Natives;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.UnixDomainSocketAddress;

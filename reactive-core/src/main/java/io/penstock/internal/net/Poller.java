@@ -1,9 +1,9 @@
 package io.penstock.internal.net;
 
-import io.penstock.internal.sys.Natives;
 import io.penstock.spi.EventLoop;
 import io.penstock.spi.ServerSocket;
 import io.penstock.spi.Socket;
+import io.penstock.spi.os.Natives;
 import java.net.SocketAddress;
 import java.util.concurrent.Executor;
 

@@ -2,11 +2,11 @@ package io.penstock.internal.net;
 
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
-import io.penstock.internal.sys.Errno;
-import io.penstock.internal.sys.Libc;
-import io.penstock.internal.sys.Natives;
-import io.penstock.internal.sys.Sockaddr;
 import io.penstock.spi.Socket;
+import io.penstock.spi.os.Errno;
+import io.penstock.spi.os.Libc;
+import io.penstock.spi.os.Natives;
+import io.penstock.spi.os.Sockaddr;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.nio.ByteBuffer;

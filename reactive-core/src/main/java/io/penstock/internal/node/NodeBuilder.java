@@ -9,15 +9,15 @@ import io.penstock.IdlePolicy;
 import io.penstock.Node;
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
+import io.penstock.internal.call.InteractionType;
+import io.penstock.internal.call.RouteTable;
+import io.penstock.internal.codec.ByteArrayCodec;
 import io.penstock.internal.endpoint.EndpointSettings;
-import io.penstock.internal.flow.FlowLimits;
 import io.penstock.internal.handshake.Candidates;
 import io.penstock.internal.handshake.Secret;
-import io.penstock.internal.memory.ArrayCodec;
 import io.penstock.internal.memory.Memory;
-import io.penstock.internal.stream.Model;
-import io.penstock.internal.stream.Routes;
-import io.penstock.internal.wire.Terms;
+import io.penstock.internal.send.QueueLimits;
+import io.penstock.internal.wire.ConnectionLimits;
 import io.penstock.spi.TransportSettings;
 import java.time.Duration;
 import java.util.Arrays;
@@ -30,7 +30,7 @@ import reactor.core.publisher.Mono;
 
 /** Collects and checks a node's settings. */
 public final class NodeBuilder implements Node.Builder {
-  private static final ArrayCodec BYTES = ArrayCodec.INSTANCE;
+  private static final ByteArrayCodec BYTES = ByteArrayCodec.INSTANCE;
   private static final Duration MAX_TIMEOUT = Duration.ofDays(24);
 
   private int threads = 1;
@@ -54,7 +54,7 @@ public final class NodeBuilder implements Node.Builder {
   private int maxEndpoints = 1 << 14;
   private boolean allowPtrace;
   private @Nullable String rdmaDevice;
-  private Routes routes = Routes.NONE;
+  private RouteTable routes = RouteTable.NONE;
 
   public NodeBuilder() {}
 
@@ -118,13 +118,19 @@ public final class NodeBuilder implements Node.Builder {
 
   @Override
   public Node.Builder window(int bytes) {
-    window = (int) within("window, in bytes,", bytes, Terms.MIN_WINDOW, Terms.MAX_WINDOW);
+    window =
+        (int)
+            within(
+                "window, in bytes,",
+                bytes,
+                ConnectionLimits.MIN_WINDOW,
+                ConnectionLimits.MAX_WINDOW);
     return this;
   }
 
   @Override
   public Node.Builder maxMessageSize(int bytes) {
-    maxMessageSize = (int) within("maxMessageSize", bytes, 0, Terms.MAX_MESSAGE_SIZE);
+    maxMessageSize = (int) within("maxMessageSize", bytes, 0, ConnectionLimits.MAX_MESSAGE_SIZE);
     return this;
   }
 
@@ -136,7 +142,9 @@ public final class NodeBuilder implements Node.Builder {
 
   @Override
   public Node.Builder streamWindow(int bytes) {
-    streamWindow = (int) within("streamWindow", bytes, Terms.MIN_WINDOW, Terms.MAX_WINDOW);
+    streamWindow =
+        (int)
+            within("streamWindow", bytes, ConnectionLimits.MIN_WINDOW, ConnectionLimits.MAX_WINDOW);
     return this;
   }
 
@@ -178,7 +186,7 @@ public final class NodeBuilder implements Node.Builder {
 
   @Override
   public Node.Builder livenessTimeout(Duration timeout) {
-    livenessTimeout = within("livenessTimeout", timeout, Terms.MIN_LIVENESS_MILLIS);
+    livenessTimeout = within("livenessTimeout", timeout, ConnectionLimits.MIN_LIVENESS_MILLIS);
     return this;
   }
 
@@ -229,7 +237,7 @@ public final class NodeBuilder implements Node.Builder {
       Decoder<? extends I> decoder,
       Encoder<? super O> encoder,
       BiFunction<Endpoint, I, ? extends Mono<? extends O>> handler) {
-    routes = routes.<I, O>with(Model.REQUEST, route, decoder, encoder, handler);
+    routes = routes.<I, O>with(InteractionType.REQUEST, route, decoder, encoder, handler);
     return this;
   }
 
@@ -245,7 +253,7 @@ public final class NodeBuilder implements Node.Builder {
       Decoder<? extends I> decoder,
       Encoder<? super O> encoder,
       BiFunction<Endpoint, I, ? extends Publisher<? extends O>> handler) {
-    routes = routes.<I, O>with(Model.STREAM, route, decoder, encoder, handler);
+    routes = routes.<I, O>with(InteractionType.STREAM, route, decoder, encoder, handler);
     return this;
   }
 
@@ -267,13 +275,14 @@ public final class NodeBuilder implements Node.Builder {
 
   /** Returns the settings as they are now. */
   public NodeSettings settings() {
-    Terms terms =
-        new Terms(
+    ConnectionLimits connectionLimits =
+        new ConnectionLimits(
             window,
             Math.min(streamWindow, window),
             maxMessageSize,
             (int) livenessTimeout.toMillis());
-    FlowLimits limits = new FlowLimits(maxPendingOperations, maxPendingBytes, completionQueueDepth);
+    QueueLimits limits =
+        new QueueLimits(maxPendingOperations, maxPendingBytes, completionQueueDepth);
     return new NodeSettings(
         threads,
         transports,
@@ -284,13 +293,14 @@ public final class NodeBuilder implements Node.Builder {
         connectTimeout,
         maxHandshakes,
         maxEndpoints,
-        new EndpointSettings(terms, limits, sendQueueDepth, streamMemory, drainTimeout, routes),
+        new EndpointSettings(
+            connectionLimits, limits, sendQueueDepth, streamMemory, drainTimeout, routes),
         new TransportSettings(
             sendQueueDepth, allowPtrace, idle != IdlePolicy.NEVER_SPIN, rdmaDevice));
   }
 
   @Override
   public Node build() {
-    return new LocalNode(settings());
+    return new DefaultNode(settings());
   }
 }

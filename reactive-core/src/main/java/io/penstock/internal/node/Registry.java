@@ -6,7 +6,7 @@ import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
 import io.penstock.Stats;
 import io.penstock.internal.endpoint.Connection;
-import io.penstock.internal.endpoint.Traffic;
+import io.penstock.internal.endpoint.DefaultStats;
 import io.penstock.internal.memory.Budget;
 import io.penstock.internal.memory.RegionTable;
 import java.util.HashMap;
@@ -21,7 +21,7 @@ final class Registry {
   private final int maxEndpoints;
   private final Set<Connection> connections = new LinkedHashSet<>();
   private final Set<Runnable> others = new LinkedHashSet<>();
-  private final Map<String, Traffic> ofEnded = new HashMap<>();
+  private final Map<String, DefaultStats> ofEnded = new HashMap<>();
   private boolean closed;
 
   Registry(int maxEndpoints) {
@@ -57,7 +57,7 @@ final class Registry {
 
   synchronized void remove(Connection connection) {
     if (connections.remove(connection)) {
-      ofEnded.merge(connection.endpoint().transport(), connection.traffic(), Traffic::plus);
+      ofEnded.merge(connection.endpoint().transport(), connection.traffic(), DefaultStats::plus);
     }
   }
 
@@ -86,10 +86,10 @@ final class Registry {
   }
 
   synchronized NodeStats snapshot(RegionTable regions, Budget budget) {
-    Map<String, Traffic> traffic = new HashMap<>(ofEnded);
+    Map<String, DefaultStats> traffic = new HashMap<>(ofEnded);
     Map<String, Integer> open = new HashMap<>();
     for (Connection connection : connections) {
-      traffic.merge(connection.endpoint().transport(), connection.traffic(), Traffic::plus);
+      traffic.merge(connection.endpoint().transport(), connection.traffic(), DefaultStats::plus);
       open.merge(connection.endpoint().transport(), 1, Integer::sum);
     }
     return new Snapshot(
@@ -97,7 +97,7 @@ final class Registry {
   }
 
   private record Snapshot(
-      Map<String, Traffic> byTransport,
+      Map<String, DefaultStats> byTransport,
       Map<String, Integer> open,
       int endpoints,
       int regions,
@@ -106,7 +106,7 @@ final class Registry {
       implements NodeStats {
     @Override
     public Stats traffic(String transport) {
-      return byTransport.getOrDefault(transport.toLowerCase(Locale.ROOT), Traffic.NONE);
+      return byTransport.getOrDefault(transport.toLowerCase(Locale.ROOT), DefaultStats.NONE);
     }
 
     @Override

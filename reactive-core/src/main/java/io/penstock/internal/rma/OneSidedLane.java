@@ -6,15 +6,17 @@ import io.penstock.Kind;
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
 import io.penstock.Tier;
-import io.penstock.internal.flow.Counters;
-import io.penstock.internal.flow.Flow;
-import io.penstock.internal.flow.Lane;
-import io.penstock.internal.flow.Op;
-import io.penstock.internal.flow.Work;
-import io.penstock.internal.memory.Cursor;
-import io.penstock.internal.memory.Gather;
+import io.penstock.internal.codec.CodecRunner;
+import io.penstock.internal.memory.DataCursor;
 import io.penstock.internal.memory.Memory;
-import io.penstock.internal.transfer.Poster;
+import io.penstock.internal.memory.SliceList;
+import io.penstock.internal.send.DefaultOperation;
+import io.penstock.internal.send.InFlightOperation;
+import io.penstock.internal.send.Lifecycle;
+import io.penstock.internal.send.SendLane;
+import io.penstock.internal.send.SendScheduler;
+import io.penstock.internal.send.TrafficCounters;
+import io.penstock.internal.send.TransferQueue;
 import io.penstock.internal.wire.Frame;
 import io.penstock.internal.wire.FrameWriter;
 import io.penstock.spi.LinkLimits;
@@ -25,7 +27,7 @@ import java.lang.invoke.VarHandle;
  * An endpoint's puts, gets and atomics. Each takes the fastest of three paths, and waits for
  * earlier ones wherever it could otherwise pass them.
  */
-public final class OneSidedLane extends Lane {
+public final class OneSidedLane extends SendLane {
   /** How much of a mapped region is copied before others get a turn. */
   private static final int MAPPED_SEGMENT = 1 << 20;
 
@@ -38,9 +40,12 @@ public final class OneSidedLane extends Lane {
     RELAYED
   }
 
+  private final Lifecycle lifecycle;
+  private final CodecRunner codecs;
+  private final TrafficCounters counters;
   private final FrameWriter writer;
-  private final Poster poster;
-  private final Attachments attachments;
+  private final TransferQueue transfers;
+  private final RemoteRegions attachments;
   private final RelayClient relay;
   private final LinkLimits limits;
 
@@ -52,27 +57,38 @@ public final class OneSidedLane extends Lane {
   /** How much of the first work is posted. */
   private long posted;
 
-  public OneSidedLane(Flow flow, FrameWriter writer, Poster poster, Attachments attachments) {
-    super(flow);
+  public OneSidedLane(
+      SendScheduler scheduler,
+      Lifecycle lifecycle,
+      CodecRunner codecs,
+      TrafficCounters counters,
+      FrameWriter writer,
+      TransferQueue transfers,
+      RemoteRegions attachments) {
+    super(scheduler);
+    this.lifecycle = lifecycle;
+    this.codecs = codecs;
+    this.counters = counters;
     this.writer = writer;
-    this.poster = poster;
+    this.transfers = transfers;
     this.attachments = attachments;
-    relay = new RelayClient(writer, flow.encoderWindow());
-    limits = poster.limits();
+    relay = new RelayClient(writer, codecs);
+    limits = transfers.limits();
   }
 
   /** Returns this lane, or throws if the operation is invalid. */
-  public Lane check(Work work) {
-    Op op = work.op();
-    if (!(op.remote() instanceof Attachment remote) || remote.table != attachments) {
+  public SendLane check(InFlightOperation op) {
+    DefaultOperation description = op.description();
+    if (!(description.remote() instanceof DefaultRemoteRegion remote)
+        || remote.table != attachments) {
       throw new PenstockException(
           Reason.INVALID_ARGUMENT,
           "the remote region was not attached on this endpoint; post the operation where it was");
     }
     remote.checkOpen();
-    remote.export.check(op.type(), op.offset(), work.data().length());
-    if (op.type().isAtomic()
-        && remote.export.has(Export.DEVICE_ATOMICS)
+    remote.export.check(description.type(), description.offset(), op.data().length());
+    if (description.type().isAtomic()
+        && remote.export.has(RegionDescriptor.DEVICE_ATOMICS)
         && limits.atomics() == LinkLimits.Atomics.NONE) {
       throw new PenstockException(
           Reason.UNSUPPORTED,
@@ -85,21 +101,21 @@ public final class OneSidedLane extends Lane {
    * Copies a few bytes between slices and a mapped region, if nothing is before them. Whatever is
    * wrong with the operation is left for {@link #check} to report.
    */
-  public boolean tryAtOnce(Op op) {
-    if (!(op.copyTarget() instanceof Attachment remote)
+  public boolean tryAtOnce(DefaultOperation description) {
+    if (!(description.copyTarget() instanceof DefaultRemoteRegion remote)
         || remote.mapped == null
         || remote.table != attachments
-        || !(op.data() instanceof Gather slices)
+        || !(description.data() instanceof SliceList slices)
         || slices.length() > MAX_AT_ONCE
         || running > 0
         || !isClear()) {
       return false;
     }
-    boolean put = op.type() == Op.Type.PUT;
+    boolean put = description.type() == DefaultOperation.Type.PUT;
     try {
-      flow.lifetime().checkRunning();
+      lifecycle.checkRunning();
       remote.checkOpen();
-      remote.export.check(op.type(), op.offset(), slices.length());
+      remote.export.check(description.type(), description.offset(), slices.length());
       slices.check(!put);
       slices.retain();
     } catch (PenstockException e) {
@@ -107,39 +123,39 @@ public final class OneSidedLane extends Lane {
     }
     try {
       VarHandle.releaseFence();
-      slices.copy(put, remote.mapped, op.offset());
+      slices.copy(put, remote.mapped, description.offset());
       VarHandle.acquireFence();
     } finally {
       slices.release();
     }
-    count(remote, op.type(), Tier.ZCOPY, slices.length());
+    count(remote, description.type(), Tier.ZCOPY, slices.length());
     return true;
   }
 
-  private static Attachment remote(Work work) {
-    return (Attachment) work.op().remote();
+  private static DefaultRemoteRegion remote(InFlightOperation op) {
+    return (DefaultRemoteRegion) op.description().remote();
   }
 
-  private Path path(Attachment remote, Op.Type type) {
+  private Path path(DefaultRemoteRegion remote, DefaultOperation.Type type) {
     if (type.isAtomic()
-        && (remote.export.has(Export.DEVICE_ATOMICS)
+        && (remote.export.has(RegionDescriptor.DEVICE_ATOMICS)
             || limits.atomics() == LinkLimits.Atomics.GLOBAL)) {
       return Path.DIRECT;
     }
     if (remote.mapped != null) {
       return Path.MAPPED;
     }
-    return poster.isDirect() && !type.isAtomic() ? Path.DIRECT : Path.RELAYED;
+    return transfers.isDirect() && !type.isAtomic() ? Path.DIRECT : Path.RELAYED;
   }
 
-  private boolean wouldOvertake(Path path, Op.Type type) {
+  private boolean wouldOvertake(Path path, DefaultOperation.Type type) {
     boolean writesPass = path == Path.RELAYED || limits.writesPassReads();
     return running > 0 && (path != runningPath || (reading && writesPass && !reads(path, type)));
   }
 
   /** A device runs gets and atomics in their order, but may let a put pass either. */
-  private static boolean reads(Path path, Op.Type type) {
-    return type == Op.Type.GET || (type.isAtomic() && path == Path.DIRECT);
+  private static boolean reads(Path path, DefaultOperation.Type type) {
+    return type == DefaultOperation.Type.GET || (type.isAtomic() && path == Path.DIRECT);
   }
 
   @Override
@@ -148,33 +164,33 @@ public final class OneSidedLane extends Lane {
   }
 
   @Override
-  protected boolean accepts(Work work) {
-    Op.Type type = work.op().type();
-    Path path = path(remote(work), type);
+  protected boolean accepts(InFlightOperation op) {
+    DefaultOperation.Type type = op.description().type();
+    Path path = path(remote(op), type);
     return !wouldOvertake(path, type)
         && (path == Path.MAPPED
-            || work.data().length() == 0
-            || (path == Path.DIRECT ? poster.accepts(work) : relay.accepts(work)));
+            || op.data().length() == 0
+            || (path == Path.DIRECT ? transfers.accepts(op) : relay.accepts(op)));
   }
 
   @Override
-  protected Advance advance(Work work) {
-    Attachment remote = remote(work);
-    Op.Type type = work.op().type();
+  protected Advance advance(InFlightOperation op) {
+    DefaultRemoteRegion remote = remote(op);
+    DefaultOperation.Type type = op.description().type();
     Path path = path(remote, type);
-    long length = work.data().length();
-    if (!work.isBegun()) {
+    long length = op.data().length();
+    if (!op.isBegun()) {
       if (wouldOvertake(path, type)) {
         return Advance.NO_SLOT;
       }
-      prepare(work, path, type, length);
+      prepare(op, path, type, length);
     }
-    int step = length == 0 ? 0 : post(work, remote, path, length - posted);
+    int step = length == 0 ? 0 : post(op, remote, path, length - posted);
     if (step == 0 && length > 0) {
       return path == Path.RELAYED ? relay.refusal() : Advance.NO_SLOT;
     }
-    if (!work.isBegun()) {
-      work.begin();
+    if (!op.isBegun()) {
+      op.begin();
       reading = (reading && running > 0) || reads(path, type);
       runningPath = path;
       running++;
@@ -188,48 +204,43 @@ public final class OneSidedLane extends Lane {
   }
 
   /** Does all that can fail, before the first segment. */
-  private void prepare(Work work, Path path, Op.Type type, long length) {
-    Cursor data = work.data();
-    Gather gather = data.gather();
+  private void prepare(InFlightOperation op, Path path, DefaultOperation.Type type, long length) {
+    DataCursor data = op.data();
+    SliceList gather = data.gather();
     if (gather != null) {
       if (path == Path.DIRECT && data.isInPlace()) {
-        poster.registerOrStage(data);
+        transfers.registerOrStage(data);
       }
-      work.tier(path != Path.RELAYED && data.isInPlace() ? Tier.ZCOPY : Tier.BCOPY);
+      op.tier(path != Path.RELAYED && data.isInPlace() ? Tier.ZCOPY : Tier.BCOPY);
       return;
     }
-    work.tier(
-        work.isArray() && (length <= limits.maxShort() || type.isAtomic())
-            ? Tier.SHORT
-            : Tier.BCOPY);
-    if (type == Op.Type.GET && data.array().length != length) {
-      data.reset(Work.newArray((int) length), (int) length);
+    op.tier(
+        op.isArray() && (length <= limits.maxShort() || type.isAtomic()) ? Tier.SHORT : Tier.BCOPY);
+    if (type == DefaultOperation.Type.GET && data.array().length != length) {
+      data.reset(InFlightOperation.newArray((int) length), (int) length);
     } else if (length == 0) {
-      work.materialize(flow.encoderWindow());
+      op.materialize(codecs);
     }
   }
 
-  private int post(Work work, Attachment remote, Path path, long remaining) {
-    long offset = work.op().offset() + posted;
+  private int post(InFlightOperation op, DefaultRemoteRegion remote, Path path, long remaining) {
+    long offset = op.description().offset() + posted;
     return switch (path) {
       case MAPPED ->
           copy(
-              work,
-              requireNonNull(remote.mapped),
-              offset,
-              (int) Math.min(remaining, MAPPED_SEGMENT));
+              op, requireNonNull(remote.mapped), offset, (int) Math.min(remaining, MAPPED_SEGMENT));
       case DIRECT ->
-          poster.post(
-              work,
-              opcode(work.op().type()),
+          transfers.post(
+              op,
+              opcode(op.description().type()),
               remote.export.address() + offset,
               remote.export.deviceKey(),
               remaining);
-      case RELAYED -> relay.post(work, remote.handle, posted);
+      case RELAYED -> relay.post(op, remote.handle, posted);
     };
   }
 
-  private static Transfer.Opcode opcode(Op.Type type) {
+  private static Transfer.Opcode opcode(DefaultOperation.Type type) {
     return switch (type) {
       case PUT -> Transfer.Opcode.PUT;
       case GET -> Transfer.Opcode.GET;
@@ -238,43 +249,47 @@ public final class OneSidedLane extends Lane {
     };
   }
 
-  private int copy(Work work, Memory mapped, long offset, int length) {
-    Op op = work.op();
-    if (op.type() == Op.Type.FETCH_ADD) {
-      work.result(mapped.fetchAdd(offset, op.operand()));
-    } else if (op.type() == Op.Type.COMPARE_AND_SWAP) {
-      work.result(mapped.compareAndSwap(offset, op.expected(), op.operand()));
-    } else if (op.type() == Op.Type.PUT) {
+  private int copy(InFlightOperation op, Memory mapped, long offset, int length) {
+    DefaultOperation description = op.description();
+    if (description.type() == DefaultOperation.Type.FETCH_ADD) {
+      op.result(mapped.fetchAdd(offset, description.operand()));
+    } else if (description.type() == DefaultOperation.Type.COMPARE_AND_SWAP) {
+      op.result(mapped.compareAndSwap(offset, description.expected(), description.operand()));
+    } else if (description.type() == DefaultOperation.Type.PUT) {
       // An encoder that throws halfway must not leave half a value in the peer's memory.
-      work.materialize(flow.encoderWindow());
+      op.materialize(codecs);
       VarHandle.releaseFence();
-      work.data().copy(true, mapped, offset, length);
+      op.data().copy(true, mapped, offset, length);
     } else {
-      work.data().copy(false, mapped, offset, length);
+      op.data().copy(false, mapped, offset, length);
       VarHandle.acquireFence();
     }
     return length;
   }
 
   @Override
-  protected void onAdmitted(Work work) {
-    remote(work).workAdmitted();
+  protected void onAdmitted(InFlightOperation op) {
+    remote(op).operationAdmitted();
   }
 
   @Override
-  protected void onFinished(Work work) {
-    Attachment remote = remote(work);
-    running -= work.isBegun() ? 1 : 0;
-    if (work.error() == null) {
-      count(remote, work.op().type(), work.tier(), work.data().length());
+  protected void onFinished(InFlightOperation op) {
+    DefaultRemoteRegion remote = remote(op);
+    running -= op.isBegun() ? 1 : 0;
+    if (op.error() == null) {
+      count(remote, op.description().type(), op.tier(), op.data().length());
     }
-    remote.workFinished();
+    remote.operationFinished();
   }
 
-  private void count(Attachment remote, Op.Type type, Tier tier, long length) {
-    Kind kind = type == Op.Type.PUT ? Kind.PUT : type == Op.Type.GET ? Kind.GET : Kind.ATOMIC;
-    flow.counters().count(Counters.cell(kind, tier), length);
-    if (type != Op.Type.GET && remote.export.has(Export.COUNTS_WRITES)) {
+  private void count(
+      DefaultRemoteRegion remote, DefaultOperation.Type type, Tier tier, long length) {
+    Kind kind =
+        type == DefaultOperation.Type.PUT
+            ? Kind.PUT
+            : type == DefaultOperation.Type.GET ? Kind.GET : Kind.ATOMIC;
+    counters.count(TrafficCounters.cell(kind, tier), length);
+    if (type != DefaultOperation.Type.GET && remote.export.has(RegionDescriptor.COUNTS_WRITES)) {
       writer.sum(Frame.WROTE, remote.handle, 1);
     }
   }

@@ -1,14 +1,15 @@
 package io.penstock.internal.rma;
 
 import io.penstock.PenstockException;
-import io.penstock.internal.flow.Lane.Advance;
-import io.penstock.internal.flow.Op;
-import io.penstock.internal.flow.Work;
-import io.penstock.internal.memory.Cursor;
-import io.penstock.internal.memory.Window;
-import io.penstock.internal.sys.Words;
+import io.penstock.internal.codec.CodecRunner;
+import io.penstock.internal.memory.DataCursor;
+import io.penstock.internal.send.DefaultOperation;
+import io.penstock.internal.send.InFlightOperation;
+import io.penstock.internal.send.SendLane.Advance;
 import io.penstock.internal.wire.Frame;
 import io.penstock.internal.wire.FrameWriter;
+import io.penstock.internal.wire.RelayFrame;
+import io.penstock.spi.os.Words;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.function.Predicate;
@@ -16,27 +17,28 @@ import java.util.function.Predicate;
 /** Asks a region's owner to run one-sided operations, segment by segment, and takes its answers. */
 final class RelayClient {
   /** How many requests may be unanswered. The owner holds a peer to it. */
-  static final int WINDOW = 1024;
+  static final int MAX_UNANSWERED = 1024;
 
   private static final int MIN_SEGMENT = 1024;
   private static final int MAX_WORDS = 3 * Frame.WORD;
 
   private final FrameWriter writer;
-  private final Window window;
-  private final ArrayDeque<Work> unanswered = new ArrayDeque<>();
+  private final CodecRunner codecs;
+  private final ArrayDeque<InFlightOperation> unanswered = new ArrayDeque<>();
 
-  RelayClient(FrameWriter writer, Window window) {
+  RelayClient(FrameWriter writer, CodecRunner codecs) {
     this.writer = writer;
-    this.window = window;
+    this.codecs = codecs;
   }
 
-  boolean accepts(Work work) {
-    return unanswered.size() < WINDOW && reserve(work, work.data().length()) != FrameWriter.NO_ROOM;
+  boolean accepts(InFlightOperation op) {
+    return unanswered.size() < MAX_UNANSWERED
+        && reserve(op, op.data().length()) != FrameWriter.NO_ROOM;
   }
 
-  private int reserve(Work work, long remaining) {
+  private int reserve(InFlightOperation op, long remaining) {
     return writer.reserve(
-        work.op().type() == Op.Type.PUT
+        op.description().type() == DefaultOperation.Type.PUT
             ? Frame.WORD + (int) Math.min(remaining, MIN_SEGMENT)
             : MAX_WORDS);
   }
@@ -44,34 +46,36 @@ final class RelayClient {
   /**
    * Asks for the segment that starts this far into the work, and returns its length; 0 if refused.
    */
-  int post(Work work, int handle, long done) {
-    long remaining = work.data().length() - done;
-    int at = isFull() ? FrameWriter.NO_ROOM : reserve(work, remaining);
+  int post(InFlightOperation op, int handle, long done) {
+    long remaining = op.data().length() - done;
+    int at = isFull() ? FrameWriter.NO_ROOM : reserve(op, remaining);
     if (at == FrameWriter.NO_ROOM) {
       return 0;
     }
-    Op op = work.op();
+    DefaultOperation description = op.description();
     ByteBuffer packet = writer.buffer();
-    Words.putLong(packet, at, op.offset() + done);
+    Words.putLong(packet, at, description.offset() + done);
     int length = Long.BYTES;
-    if (op.type() == Op.Type.PUT) {
+    if (description.type() == DefaultOperation.Type.PUT) {
       length = (int) Math.min(remaining, writer.room() - Frame.WORD);
-      work.write(window, packet, at + Frame.WORD, length);
+      op.write(codecs, packet, at + RelayFrame.DATA * Frame.WORD, length);
       writer.append(Frame.PUT, handle, Frame.WORD + length);
-    } else if (op.type() == Op.Type.GET) {
+    } else if (description.type() == DefaultOperation.Type.GET) {
       length = getSegment(remaining);
-      Words.putLong(packet, at + Frame.WORD, length);
+      Words.putLong(packet, at + RelayFrame.LENGTH * Frame.WORD, length);
       writer.append(Frame.GET, handle, 2 * Frame.WORD);
     } else {
-      Words.putLong(packet, at + Frame.WORD, op.operand());
-      Words.putLong(packet, at + 2 * Frame.WORD, op.expected());
+      Words.putLong(packet, at + RelayFrame.OPERAND * Frame.WORD, description.operand());
+      Words.putLong(packet, at + RelayFrame.EXPECTED * Frame.WORD, description.expected());
       writer.append(
-          op.type() == Op.Type.FETCH_ADD ? Frame.FETCH_ADD : Frame.COMPARE_AND_SWAP,
+          description.type() == DefaultOperation.Type.FETCH_ADD
+              ? Frame.FETCH_ADD
+              : Frame.COMPARE_AND_SWAP,
           handle,
           MAX_WORDS);
     }
-    unanswered.add(work);
-    work.segmentPosted();
+    unanswered.add(op);
+    op.segmentPosted();
     return length;
   }
 
@@ -80,7 +84,7 @@ final class RelayClient {
   }
 
   private boolean isFull() {
-    return unanswered.size() == WINDOW;
+    return unanswered.size() == MAX_UNANSWERED;
   }
 
   /** Returns why the last {@link #post} was refused. */
@@ -91,16 +95,16 @@ final class RelayClient {
   /** Handles {@link Frame#ACK}, {@link Frame#DATA} and {@link Frame#RESULT}. */
   void onFrame(Frame frame) {
     if (frame.type() == Frame.ACK) {
-      for (long left = frame.word(0, unanswered.size(), "an acknowledgement"); left > 0; left--) {
-        oldest(type -> type == Op.Type.PUT);
+      for (long left = frame.amount(unanswered.size(), "an acknowledgement"); left > 0; left--) {
+        oldest(type -> type == DefaultOperation.Type.PUT);
         unanswered.remove().segmentDone();
       }
       return;
     }
     if (frame.type() == Frame.RESULT) {
-      oldest(Op.Type::isAtomic).result(frame.word(0));
+      oldest(DefaultOperation.Type::isAtomic).result(frame.value());
     } else {
-      Cursor into = oldest(type -> type == Op.Type.GET).data();
+      DataCursor into = oldest(type -> type == DefaultOperation.Type.GET).data();
       if (frame.bytesLength(0) != getSegment(into.remaining())) {
         throw Frame.violation("an answer to a get that has the wrong length");
       }
@@ -109,18 +113,18 @@ final class RelayClient {
     unanswered.remove().segmentDone();
   }
 
-  private Work oldest(Predicate<Op.Type> expected) {
-    Work work = unanswered.peek();
-    if (work == null || !expected.test(work.op().type())) {
+  private InFlightOperation oldest(Predicate<DefaultOperation.Type> expected) {
+    InFlightOperation op = unanswered.peek();
+    if (op == null || !expected.test(op.description().type())) {
       throw Frame.violation("an answer that fits no relayed request");
     }
-    return work;
+    return op;
   }
 
   void failAll(PenstockException cause) {
-    for (Work work; (work = unanswered.poll()) != null; ) {
-      work.fail(cause);
-      work.segmentDone();
+    for (InFlightOperation op; (op = unanswered.poll()) != null; ) {
+      op.fail(cause);
+      op.segmentDone();
     }
   }
 }

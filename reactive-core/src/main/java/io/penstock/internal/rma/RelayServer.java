@@ -1,9 +1,10 @@
 package io.penstock.internal.rma;
 
-import io.penstock.internal.flow.Op;
 import io.penstock.internal.memory.Memory;
+import io.penstock.internal.send.DefaultOperation;
 import io.penstock.internal.wire.Frame;
 import io.penstock.internal.wire.FrameWriter;
+import io.penstock.internal.wire.RelayFrame;
 import java.util.ArrayDeque;
 
 /** Runs the puts, gets and atomics that a peer cannot run itself, and answers them in order. */
@@ -14,44 +15,51 @@ public final class RelayServer {
   private static final int BYTES_PER_ROUND = 128 << 10;
 
   private final FrameWriter writer;
-  private final Exports exports;
+  private final ExportedRegions exports;
   private final ArrayDeque<Get> gets = new ArrayDeque<>();
   private int unacknowledged;
 
   private record Get(int handle, long offset, int length) {}
 
-  public RelayServer(FrameWriter writer, Exports exports) {
+  public RelayServer(FrameWriter writer, ExportedRegions exports) {
     this.writer = writer;
     this.exports = exports;
   }
 
   /** Handles a frame of a type from {@link Frame#PUT} to {@link Frame#COMPARE_AND_SWAP}. */
   public void onFrame(Frame frame) {
-    long offset = frame.word(0);
+    long offset = frame.word(RelayFrame.OFFSET);
     if (frame.type() == Frame.GET) {
-      if (gets.size() == RelayClient.WINDOW) {
-        throw Frame.violation("more than " + RelayClient.WINDOW + " gets at once");
+      if (gets.size() == RelayClient.MAX_UNANSWERED) {
+        throw Frame.violation("more than " + RelayClient.MAX_UNANSWERED + " gets at once");
       }
       gets.add(
-          new Get(frame.lane(), offset, (int) frame.word(1, writer.maxBody(), "a get's length")));
+          new Get(
+              frame.lane(),
+              offset,
+              (int) frame.word(RelayFrame.LENGTH, writer.maxBody(), "a get's length")));
       return;
     }
+    // Gets are answered later, from memory as it is then, so a write must not come between.
     if (!gets.isEmpty()) {
       throw Frame.violation("a write before its earlier gets were answered");
     }
     if (frame.type() == Frame.PUT) {
-      int length = frame.bytesLength(1);
+      int length = frame.bytesLength(RelayFrame.DATA);
       exports
-          .access(frame.lane(), Op.Type.PUT, offset, length)
-          .write(offset, frame.buffer(), frame.bytesAt(1), length);
+          .access(frame.lane(), DefaultOperation.Type.PUT, offset, length)
+          .write(offset, frame.buffer(), frame.bytesAt(RelayFrame.DATA), length);
       unacknowledged++;
       return;
     }
-    Memory memory = exports.access(frame.lane(), Op.Type.FETCH_ADD, offset, Long.BYTES);
+    Memory memory =
+        exports.access(frame.lane(), DefaultOperation.Type.FETCH_ADD, offset, Long.BYTES);
     long found =
         frame.type() == Frame.FETCH_ADD
-            ? memory.fetchAdd(offset, frame.word(1))
-            : memory.compareAndSwap(offset, frame.word(2), frame.word(1));
+            ? memory.fetchAdd(offset, frame.word(RelayFrame.OPERAND))
+            : memory.compareAndSwap(
+                offset, frame.word(RelayFrame.EXPECTED), frame.word(RelayFrame.OPERAND));
+    // Answers go in the order of their requests, so earlier puts are acknowledged first.
     acknowledge();
     writer.control(Frame.RESULT, 0, found);
   }
@@ -71,7 +79,8 @@ public final class RelayServer {
     for (Get get;
         served < GETS_PER_ROUND && bytes < BYTES_PER_ROUND && (get = gets.peek()) != null;
         served++) {
-      Memory memory = exports.access(get.handle(), Op.Type.GET, get.offset(), get.length());
+      Memory memory =
+          exports.access(get.handle(), DefaultOperation.Type.GET, get.offset(), get.length());
       int at = writer.reserve(get.length());
       if (at == FrameWriter.NO_ROOM) {
         break;

@@ -5,14 +5,14 @@ import static java.util.Objects.requireNonNull;
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
 import io.penstock.Status;
-import io.penstock.internal.sys.Scratch;
-import io.penstock.internal.sys.Words;
 import io.penstock.spi.Link;
 import io.penstock.spi.LinkEvents;
 import io.penstock.spi.LinkLimits;
 import io.penstock.spi.Packet;
 import io.penstock.spi.Socket;
 import io.penstock.spi.Transfer;
+import io.penstock.spi.os.Scratch;
+import io.penstock.spi.os.Words;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -109,7 +109,7 @@ final class TcpLink implements Link {
       filled += left;
     }
     Arrays.fill(vectors, null);
-    settle();
+    compact();
     return Status.OK;
   }
 
@@ -118,7 +118,7 @@ final class TcpLink implements Link {
     if (filled > 0) {
       vectors[0] = out.limit(filled);
       write(1);
-      settle();
+      compact();
     }
   }
 
@@ -139,7 +139,7 @@ final class TcpLink implements Link {
     }
   }
 
-  private void settle() {
+  private void compact() {
     int unsent = outputBroken ? 0 : filled - out.position();
     if (unsent == 0 || out.position() >= MAX_PACKET) {
       outView.put(0, outView, filled - unsent, unsent);

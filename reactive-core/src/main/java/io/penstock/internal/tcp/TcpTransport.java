@@ -1,12 +1,12 @@
 package io.penstock.internal.tcp;
 
-import io.penstock.internal.sys.Natives;
-import io.penstock.internal.sys.Sizes;
 import io.penstock.spi.Domain;
 import io.penstock.spi.LinkSetup;
 import io.penstock.spi.SetupChannel;
 import io.penstock.spi.Transport;
 import io.penstock.spi.TransportSettings;
+import io.penstock.spi.os.Natives;
+import io.penstock.spi.os.Sizes;
 import java.nio.ByteBuffer;
 import java.util.LinkedHashMap;
 import java.util.Map;

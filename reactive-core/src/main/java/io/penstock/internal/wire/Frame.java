@@ -2,7 +2,7 @@ package io.penstock.internal.wire;
 
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
-import io.penstock.internal.sys.Words;
+import io.penstock.spi.os.Words;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 
@@ -25,13 +25,13 @@ public final class Frame {
   public static final int MESSAGE_CHARGE = 32;
 
   /**
-   * Up to this length, messages move between a packet and a private array in runs. No part of the
-   * format.
+   * Up to this length, messages move between a packet and a private array in batches. No part of
+   * the format.
    */
   public static final int MAX_SMALL = 512;
 
-  /** The most bytes of one such run, which should stay in the first-level cache. */
-  public static final int SMALL_RUN = 4096;
+  /** The most bytes of one such batch, which should stay in the first-level cache. */
+  public static final int MAX_BATCH = 4096;
 
   /** Id or stream; the bytes of a whole message. */
   public static final int MESSAGE = 1;
@@ -42,12 +42,10 @@ public final class Frame {
   /** Id or stream; the next bytes of a message that was begun or granted. */
   public static final int PART = 3;
 
-  /** Id or stream; serial, length, and 1 if the sender could write a large message directly. */
+  /** Id or stream; an {@link OfferFrame}. */
   public static final int OFFER = 4;
 
-  /**
-   * Id or stream; the offer's serial, a count, and that many triples of address, length and key.
-   */
+  /** Id or stream; a {@link GrantFrame}. */
   public static final int GRANT = 5;
 
   /** Id or stream; empty. The granted memory holds the message. */
@@ -65,7 +63,7 @@ public final class Frame {
   /** Id or stream; empty. The sender lacks credit, and wants all that is freed. */
   public static final int BLOCKED = 10;
 
-  /** Stream; model, initial demand, and the route in UTF-8. */
+  /** Stream; an {@link OpenFrame}. */
   public static final int OPEN = 11;
 
   /** Stream; how many more messages are wanted. */
@@ -77,7 +75,7 @@ public final class Frame {
   /** Stream; empty. The sender wants no more of the other direction. */
   public static final int STOP = 14;
 
-  /** Stream; a {@link Failure}, which ends both directions. */
+  /** Stream; an {@link ErrorFrame}, which ends both directions. */
   public static final int ERROR = 15;
 
   /** Handle; key. */
@@ -86,7 +84,7 @@ public final class Frame {
   /** Handle; size, address, device key, flags, misalignment. */
   public static final int ATTACHED = 17;
 
-  /** Handle; a {@link Failure}. */
+  /** Handle; an {@link ErrorFrame}. */
   public static final int REFUSED = 18;
 
   /** Handle; empty. The sender will never touch the region again. */
@@ -134,7 +132,7 @@ public final class Frame {
   /** None; empty. The sender has both sent and received {@link #GOODBYE}. */
   public static final int FAREWELL = 33;
 
-  /** None; a {@link Failure} that says why the sender gives up. */
+  /** None; an {@link ErrorFrame} that says why the sender gives up. */
   public static final int ABORT = 34;
 
   /** A receiver skips unknown types from here up, and takes those below as an error. */
@@ -160,6 +158,20 @@ public final class Frame {
 
   public static int lane(long header) {
     return (int) (header >>> 32);
+  }
+
+  /** Returns whether a lane is a message id. */
+  public static boolean isId(int lane) {
+    return lane >= 0 && lane < FIRST_STREAM;
+  }
+
+  /** Returns a message id that a program gave, or throws if it is none. */
+  public static int checkId(int id) {
+    if (!isId(id)) {
+      throw new PenstockException(
+          Reason.INVALID_ARGUMENT, "message id " + id + " is out of range; use 0 to 255");
+    }
+    return id;
   }
 
   /** Returns the room that a frame with this body takes. */
@@ -222,8 +234,20 @@ public final class Frame {
     return value;
   }
 
+  /**
+   * Returns the one word of a frame such as {@link #CREDIT}, which must lie from 0 to a maximum.
+   */
+  public long amount(long max, String meaning) {
+    return word(0, max, meaning);
+  }
+
+  /** Returns the one word of a frame such as {@link #ATTACH}. */
+  public long value() {
+    return word(0);
+  }
+
   public String text(int words) {
-    byte[] bytes = new byte[Math.min(bytesLength(words), Failure.MAX_TEXT)];
+    byte[] bytes = new byte[Math.min(bytesLength(words), ErrorFrame.MAX_TEXT)];
     buffer.get(bytesAt(words), bytes);
     return new String(bytes, StandardCharsets.UTF_8);
   }

@@ -3,10 +3,10 @@ package io.penstock.internal.wire;
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
 import io.penstock.Status;
-import io.penstock.internal.sys.Words;
 import io.penstock.spi.Link;
 import io.penstock.spi.Packet;
 import io.penstock.spi.Transfer;
+import io.penstock.spi.os.Words;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.HashMap;
@@ -36,7 +36,7 @@ public final class FrameWriter {
   private final Consumer<Throwable> onFailure;
   private final int maxBody;
   private final Packet packet = new Packet();
-  private final Run run;
+  private final MessageBatch batch;
   private final ArrayDeque<Control> backlog = new ArrayDeque<>();
 
   /** The sums in the backlog, by header. */
@@ -64,8 +64,8 @@ public final class FrameWriter {
   }
 
   /** Creates a writer that calls {@code wake} when it needs a {@link #flush} or {@link #reopen}. */
-  public FrameWriter(Link link, Run run, Runnable wake, Consumer<Throwable> onFailure) {
-    this.run = run;
+  public FrameWriter(Link link, MessageBatch batch, Runnable wake, Consumer<Throwable> onFailure) {
+    this.batch = batch;
     this.link = link;
     this.wake = wake;
     this.onFailure = onFailure;
@@ -86,26 +86,26 @@ public final class FrameWriter {
    * Returns where a body of this length may be written, or {@link #NO_ROOM}. It takes no room yet.
    */
   public int reserve(int length) {
-    endRun();
+    endBatch();
     int body = position + Frame.HEADER;
     return length <= limit - body ? body : claim(length);
   }
 
-  /** Makes sure that the {@link Run} has room for a small message, and returns whether it could. */
-  public boolean reserveRun(int length) {
-    if (run.hasRoom(length)) {
-      return true;
-    }
+  /**
+   * Opens the {@link MessageBatch} anew, with room for a small message, and returns whether it
+   * could.
+   */
+  public boolean openBatch(int length) {
     if (reserve(length) == NO_ROOM) {
       return false;
     }
-    run.open(limit - position);
+    batch.open(limit - position);
     return true;
   }
 
-  private void endRun() {
-    if (run.isOpen()) {
-      position += run.moveTo(buffer, position);
+  private void endBatch() {
+    if (batch.isOpen()) {
+      position += batch.moveTo(buffer, position);
     }
   }
 
@@ -138,6 +138,7 @@ public final class FrameWriter {
     if (refused) {
       return NO_ROOM;
     }
+    // Whatever is written from here on leaves with the next flush, which only a round makes.
     wake.run();
     try {
       commit();
@@ -158,7 +159,7 @@ public final class FrameWriter {
   /** Ends the packet that is being filled, if there is one. */
   public void commit() {
     if (claimed) {
-      endRun();
+      endBatch();
       int length = position - packet.offset();
       release();
       packets += length > 0 ? 1 : 0;
@@ -209,6 +210,7 @@ public final class FrameWriter {
       return;
     }
     long header = Frame.header(type, lane, Frame.WORD);
+    // Adding to a frame that waits bounds the backlog, and lets the amount pass later frames.
     Control waiting = sums.get(header);
     if (waiting != null) {
       waiting.words[0] = Operators.addCap(waiting.words[0], amount);
@@ -299,7 +301,7 @@ public final class FrameWriter {
 
   /** Never touches the link again. */
   public void close() {
-    run.drop();
+    batch.drop();
     release();
     closed = true;
     refused = true;

@@ -3,10 +3,10 @@ package io.penstock.internal.datagram;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.IdlePolicy;
-import io.penstock.internal.flow.FlowLimits;
 import io.penstock.internal.handshake.Secret;
+import io.penstock.internal.loop.ProgressLoop;
 import io.penstock.internal.net.Poller;
-import io.penstock.internal.progress.ProgressLoop;
+import io.penstock.internal.send.QueueLimits;
 import io.penstock.spi.EventLoop;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -42,7 +42,7 @@ final class ScriptedNetwork implements Ports, AutoCloseable {
 
   Home home(String secret) {
     Mac mac = secret == null ? null : new Secret(secret.getBytes(StandardCharsets.UTF_8)).newMac();
-    FlowLimits limits = new FlowLimits(2000, 1 << 20, 1);
+    QueueLimits limits = new QueueLimits(2000, 1 << 20, 1);
     long timeout = TimeUnit.SECONDS.toNanos(5);
     return new Home(loop, this, mac, 1024, limits, timeout, close -> () -> {});
   }

@@ -29,13 +29,13 @@ class FailureTest {
   void eachReasonKeepsItsNumber() {
     for (int number = 0; number < VERSION_1.size(); number++) {
       Reason reason = Reason.valueOf(VERSION_1.get(number));
-      assertThat(Failure.number(reason)).isEqualTo(number);
-      assertThat(Failure.reason(number)).isEqualTo(reason);
+      assertThat(ErrorFrame.number(reason)).isEqualTo(number);
+      assertThat(ErrorFrame.reason(number)).isEqualTo(reason);
     }
   }
 
   @Test
   void aNewerPeersReasonIsARemoteFailure() {
-    assertThat(Failure.reason(200)).isEqualTo(Reason.REMOTE_FAILURE);
+    assertThat(ErrorFrame.reason(200)).isEqualTo(Reason.REMOTE_FAILURE);
   }
 }

@@ -2,8 +2,8 @@ package io.penstock.cma;
 
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
-import io.penstock.internal.sys.Natives;
 import io.penstock.spi.Packet;
+import io.penstock.spi.os.Natives;
 import java.nio.ByteBuffer;
 
 /** Lets a peer scribble over the shared memory between this side's reads and writes. */

@@ -2,9 +2,9 @@ package io.penstock.cma;
 
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 
-import io.penstock.internal.sys.Mapping;
-import io.penstock.internal.sys.Words;
 import io.penstock.spi.Packet;
+import io.penstock.spi.os.Mapping;
+import io.penstock.spi.os.Words;
 import java.nio.ByteBuffer;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.openjdk.jcstress.annotations.Actor;

@@ -1,7 +1,7 @@
 package io.penstock.verbs.internal.abi;
 
-import io.penstock.internal.sys.Natives;
-import io.penstock.internal.sys.Sockaddr;
+import io.penstock.spi.os.Natives;
+import io.penstock.spi.os.Sockaddr;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 

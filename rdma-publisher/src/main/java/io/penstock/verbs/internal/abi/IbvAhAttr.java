@@ -1,6 +1,6 @@
 package io.penstock.verbs.internal.abi;
 
-import io.penstock.internal.sys.Natives;
+import io.penstock.spi.os.Natives;
 
 /** The path to a port or group, copied from the connection manager and never looked into. */
 @Layout("ibv_ah_attr")

@@ -1,7 +1,7 @@
 package io.penstock.verbs.internal.abi;
 
-import io.penstock.internal.sys.Errno;
-import io.penstock.internal.sys.Natives;
+import io.penstock.spi.os.Errno;
+import io.penstock.spi.os.Natives;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

@@ -1,6 +1,6 @@
 package io.penstock.verbs.internal.abi;
 
-import io.penstock.internal.sys.Sockaddr;
+import io.penstock.spi.os.Sockaddr;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
-import io.penstock.internal.sys.Errno;
 import io.penstock.spi.EventLoop;
+import io.penstock.spi.os.Errno;
 import io.penstock.verbs.internal.abi.Block;
 import io.penstock.verbs.internal.abi.LibRdmacm;
 import io.penstock.verbs.internal.abi.Libraries;

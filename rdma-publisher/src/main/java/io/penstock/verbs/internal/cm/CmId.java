@@ -3,8 +3,8 @@ package io.penstock.verbs.internal.cm;
 import static java.util.Objects.requireNonNull;
 
 import io.penstock.PenstockException.Reason;
-import io.penstock.internal.sys.Errno;
-import io.penstock.internal.sys.Natives;
+import io.penstock.spi.os.Errno;
+import io.penstock.spi.os.Natives;
 import io.penstock.verbs.internal.abi.Block;
 import io.penstock.verbs.internal.abi.IbvPortAttr;
 import io.penstock.verbs.internal.abi.LibRdmacm;

@@ -1,7 +1,7 @@
 package io.penstock.verbs.internal.device;
 
 import io.penstock.PenstockException.Reason;
-import io.penstock.internal.sys.Errno;
+import io.penstock.spi.os.Errno;
 import io.penstock.verbs.internal.abi.IbvAhAttr;
 import io.penstock.verbs.internal.abi.Libraries;
 import io.penstock.verbs.internal.abi.RdmaCmEvent;

@@ -2,9 +2,9 @@ package io.penstock.verbs.internal.device;
 
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
-import io.penstock.internal.sys.Errno;
-import io.penstock.internal.sys.Natives;
 import io.penstock.spi.EventLoop;
+import io.penstock.spi.os.Errno;
+import io.penstock.spi.os.Natives;
 import io.penstock.verbs.internal.abi.Block;
 import io.penstock.verbs.internal.abi.IbvCompChannel;
 import io.penstock.verbs.internal.abi.IbvContext;

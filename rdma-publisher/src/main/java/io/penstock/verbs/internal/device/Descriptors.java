@@ -1,10 +1,10 @@
 package io.penstock.verbs.internal.device;
 
 import io.penstock.PenstockException.Reason;
-import io.penstock.internal.sys.Errno;
-import io.penstock.internal.sys.Libc;
-import io.penstock.internal.sys.Natives;
 import io.penstock.spi.EventLoop;
+import io.penstock.spi.os.Errno;
+import io.penstock.spi.os.Libc;
+import io.penstock.spi.os.Natives;
 
 /** Prepares the libraries' descriptors for a progress thread. */
 public final class Descriptors {

@@ -1,8 +1,8 @@
 package io.penstock.verbs.internal.device;
 
 import io.penstock.PenstockException.Reason;
-import io.penstock.internal.sys.Errno;
-import io.penstock.internal.sys.Sizes;
+import io.penstock.spi.os.Errno;
+import io.penstock.spi.os.Sizes;
 import io.penstock.verbs.internal.abi.IbvContext;
 import io.penstock.verbs.internal.abi.IbvDeviceAttr;
 import io.penstock.verbs.internal.abi.IbvPortAttr;

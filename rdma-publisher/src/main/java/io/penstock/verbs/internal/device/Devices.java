@@ -2,7 +2,7 @@ package io.penstock.verbs.internal.device;
 
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
-import io.penstock.internal.sys.Natives;
+import io.penstock.spi.os.Natives;
 import io.penstock.verbs.internal.abi.Block;
 import io.penstock.verbs.internal.abi.Constants;
 import io.penstock.verbs.internal.abi.Libraries;

@@ -2,9 +2,9 @@ package io.penstock.verbs.internal.device;
 
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
-import io.penstock.internal.sys.Errno;
-import io.penstock.internal.sys.Natives;
-import io.penstock.internal.sys.Sizes;
+import io.penstock.spi.os.Errno;
+import io.penstock.spi.os.Natives;
+import io.penstock.spi.os.Sizes;
 import io.penstock.verbs.internal.abi.Block;
 
 /** Explains failures that the limit on pinned memory causes. */

@@ -1,8 +1,8 @@
 package io.penstock.verbs.internal.device;
 
-import io.penstock.internal.sys.Mapping;
 import io.penstock.spi.Registrar;
 import io.penstock.spi.Registration;
+import io.penstock.spi.os.Mapping;
 import java.nio.ByteBuffer;
 import java.util.Set;
 

@@ -2,11 +2,11 @@ package io.penstock.verbs.internal.device;
 
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
-import io.penstock.internal.sys.Natives;
-import io.penstock.internal.sys.Sizes;
 import io.penstock.spi.LinkLimits;
 import io.penstock.spi.Registrar;
 import io.penstock.spi.Registration;
+import io.penstock.spi.os.Natives;
+import io.penstock.spi.os.Sizes;
 import io.penstock.verbs.internal.abi.Constants;
 import io.penstock.verbs.internal.abi.Libraries;
 import java.util.Set;

@@ -2,8 +2,8 @@ package io.penstock.verbs.internal.device;
 
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
-import io.penstock.internal.sys.Natives;
 import io.penstock.spi.EventLoop;
+import io.penstock.spi.os.Natives;
 import io.penstock.verbs.internal.abi.IbvContext;
 import io.penstock.verbs.internal.abi.IbvQp;
 import io.penstock.verbs.internal.abi.IbvQpInitAttr;

@@ -1,7 +1,7 @@
 package io.penstock.verbs.internal.link;
 
-import io.penstock.internal.sys.Entropy;
 import io.penstock.spi.SetupChannel;
+import io.penstock.spi.os.Entropy;
 import io.penstock.verbs.internal.abi.RdmaCmEvent;
 import io.penstock.verbs.internal.abi.RdmaConnParam;
 import io.penstock.verbs.internal.cm.CmChannel;

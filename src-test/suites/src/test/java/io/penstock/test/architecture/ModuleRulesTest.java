@@ -42,8 +42,7 @@ class ModuleRulesTest {
         .should()
         .dependOnClassesThat(
             resideInAPackage("io.penstock.internal..")
-                .and(
-                    not(resideInAnyPackage("io.penstock.internal.sys", "io.penstock.internal.tcp")))
+                .and(not(resideInAPackage("io.penstock.internal.tcp")))
                 .and(not(nameStartingWith("io.penstock.internal.datagram.Ports"))))
         .check(LIBRARY);
     noClasses()
@@ -52,10 +51,7 @@ class ModuleRulesTest {
         .should()
         .dependOnClassesThat(
             resideInAPackage("io.penstock.internal..")
-                .and(
-                    not(
-                        resideInAnyPackage(
-                            "io.penstock.internal.sys", "io.penstock.internal.datagram"))))
+                .and(not(resideInAnyPackage("io.penstock.internal.datagram"))))
         .check(LIBRARY);
   }
 
@@ -69,7 +65,7 @@ class ModuleRulesTest {
   @Test
   void transportsAndTheSpiKnowNothingOfReactor() {
     noClasses()
-        .that(transports().or(resideInAnyPackage("io.penstock.spi", "io.penstock.internal.sys")))
+        .that(transports().or(resideInAnyPackage("io.penstock.spi..")))
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage(REACTIVE)

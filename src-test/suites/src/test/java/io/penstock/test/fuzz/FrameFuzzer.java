@@ -21,7 +21,8 @@ public final class FrameFuzzer {
   public static void fuzzerTestOneInput(byte[] input) {
     Victim victim = new Victim();
     ScriptedLink link = new ScriptedLink(input.length % 2 == 0);
-    victim.loop.enqueue(() -> victim.start(link, victim.host.endpointSettings().terms()));
+    victim.loop.enqueue(
+        () -> victim.start(link, victim.host.endpointSettings().connectionLimits()));
     victim.rest();
     for (ByteBuffer script = ByteBuffer.wrap(input); script.remaining() >= 3; victim.rest()) {
       link.next = packet(script);

@@ -5,7 +5,7 @@ import io.penstock.PenstockException.Reason;
 import io.penstock.internal.handshake.Candidates;
 import io.penstock.internal.handshake.Handshake;
 import io.penstock.internal.handshake.Secret;
-import io.penstock.internal.wire.Terms;
+import io.penstock.internal.wire.ConnectionLimits;
 import io.penstock.spi.Link;
 import io.penstock.spi.Socket;
 import io.penstock.spi.TransportSettings;
@@ -78,7 +78,7 @@ public final class HandshakeFuzzer implements Handshake.Outcome {
   void play(boolean connector, boolean hasSecret) {
     Handshake.Identity identity =
         new Handshake.Identity(
-            victim.host.endpointSettings().terms(), hasSecret ? SECRET : null, TCP);
+            victim.host.endpointSettings().connectionLimits(), hasSecret ? SECRET : null, TCP);
     victim.loop.enqueue(
         () ->
             new Handshake(victim.loop, socket(), connector, identity, Long.MAX_VALUE / 2, this)
@@ -128,7 +128,7 @@ public final class HandshakeFuzzer implements Handshake.Outcome {
   }
 
   @Override
-  public void onLink(Link link, String transport, Terms peer, String passedOver) {
+  public void onLink(Link link, String transport, ConnectionLimits peer, String passedOver) {
     linked = true;
     victim.start(link, peer);
   }

@@ -9,9 +9,9 @@ import io.penstock.PenstockException.Reason;
 import io.penstock.Region;
 import io.penstock.RegionOption;
 import io.penstock.internal.endpoint.Connection;
-import io.penstock.internal.endpoint.Peer;
-import io.penstock.internal.progress.ProgressLoop;
-import io.penstock.internal.wire.Terms;
+import io.penstock.internal.endpoint.HandshakeResult;
+import io.penstock.internal.loop.ProgressLoop;
+import io.penstock.internal.wire.ConnectionLimits;
 import io.penstock.spi.Link;
 import io.penstock.test.simulation.BareHost;
 import io.penstock.test.simulation.QuietPoller;
@@ -41,9 +41,10 @@ final class Victim {
   private int running;
 
   /** Starts an endpoint on a link; called on the loop. */
-  void start(Link link, Terms peer) {
+  void start(Link link, ConnectionLimits peer) {
     Connection connection =
-        new Connection(host, loop, new Peer(link, "fuzzed", peer, true, "the fuzzer", ""));
+        new Connection(
+            host, loop, new HandshakeResult(link, "fuzzed", peer, true, "the fuzzer", ""));
     connection.start();
     endpoint = connection.endpoint();
     Region region =

@@ -4,14 +4,14 @@ import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 
 import io.penstock.IdlePolicy;
 import io.penstock.PenstockException;
-import io.penstock.internal.memory.Backing;
-import io.penstock.internal.memory.Gather;
+import io.penstock.internal.loop.ProgressLoop;
+import io.penstock.internal.loop.TaskQueue;
 import io.penstock.internal.memory.Memory;
+import io.penstock.internal.memory.RefCountedMemory;
 import io.penstock.internal.memory.RegionSlice;
-import io.penstock.internal.progress.Mailbox;
-import io.penstock.internal.progress.ProgressLoop;
-import io.penstock.internal.progress.Promise;
-import io.penstock.internal.sys.Mapping;
+import io.penstock.internal.memory.SliceList;
+import io.penstock.internal.reactor.MonoSubscription;
+import io.penstock.spi.os.Mapping;
 import io.penstock.test.simulation.QuietPoller;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -37,16 +37,16 @@ public final class HandOverRaces {
       expect = ACCEPTABLE,
       desc = "The thread is woken, or does not sleep")
   public static class SleepForTask {
-    private final Mailbox mailbox = new Mailbox();
+    private final TaskQueue tasks = new TaskQueue();
 
     @Actor
     public void send(ZZ_Result result) {
-      result.r1 = mailbox.add(() -> {});
+      result.r1 = tasks.add(() -> {});
     }
 
     @Actor
     public void sleep(ZZ_Result result) {
-      result.r2 = mailbox.maySleep();
+      result.r2 = tasks.maySleep();
     }
   }
 
@@ -60,10 +60,10 @@ public final class HandOverRaces {
 
     Settled(long demand) {
       this.demand = demand;
-      new Promise<Integer>(loop, this) {
+      new MonoSubscription<Integer>(loop, this) {
         @Override
         protected void start() {
-          settle(1, null);
+          resolve(1, null);
         }
 
         @Override
@@ -157,8 +157,9 @@ public final class HandOverRaces {
     private static final Memory MEMORY = Memory.over(Mapping.anonymous(8), 8);
 
     private final AtomicInteger freed = new AtomicInteger();
-    private final Backing backing = new Backing(MEMORY, Set.of(), freed::incrementAndGet);
-    private final Gather gather = new Gather(new RegionSlice(backing, 0, 8));
+    private final RefCountedMemory backing =
+        new RefCountedMemory(MEMORY, Set.of(), freed::incrementAndGet);
+    private final SliceList gather = new SliceList(new RegionSlice(backing, 0, 8));
 
     @Actor
     public void use(II_Result result) {

@@ -228,7 +228,7 @@ final class RemoteMemory {
         () ->
             Math.min(
                 probe.requested,
-                probe.received + side.host.endpointSettings().limits().completionQueueDepth());
+                probe.received + side.host.endpointSettings().queues().completionQueueDepth());
     probe.allowed = ALLOWED;
     probe.onItem =
         done -> {

@@ -7,9 +7,9 @@ import io.penstock.Region;
 import io.penstock.RegionOption;
 import io.penstock.Slice;
 import io.penstock.internal.endpoint.Connection;
-import io.penstock.internal.endpoint.Peer;
+import io.penstock.internal.endpoint.HandshakeResult;
+import io.penstock.internal.loop.ProgressLoop;
 import io.penstock.internal.net.Poller;
-import io.penstock.internal.progress.ProgressLoop;
 import io.penstock.spi.LinkLimits;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -74,8 +74,13 @@ final class Side {
         new Connection(
             host,
             loop,
-            new Peer(
-                link, "simulated", peer.host.endpointSettings().terms(), connector, peer.name, ""));
+            new HandshakeResult(
+                link,
+                "simulated",
+                peer.host.endpointSettings().connectionLimits(),
+                connector,
+                peer.name,
+                ""));
     endpoint = connection.endpoint();
     loop.enqueue(connection::start);
   }
@@ -86,7 +91,7 @@ final class Side {
     boolean asleep = loop.runOnce();
     world.running = null;
     world.expect(
-        endpoint.stats().pendingDepth() <= host.endpointSettings().limits().maxPendingOperations(),
+        endpoint.stats().pendingDepth() <= host.endpointSettings().queues().maxPendingOperations(),
         "the pending queue outgrew its bound");
     return !asleep;
   }

@@ -1,0 +1,264 @@
+package io.penstock.internal.call;
+
+import io.penstock.Encoder;
+import io.penstock.PenstockException;
+import io.penstock.PenstockException.Reason;
+import io.penstock.internal.receive.ReceiveLane;
+import io.penstock.internal.receive.ReceiveLanes;
+import io.penstock.internal.send.CreditedLane;
+import io.penstock.internal.send.InFlightOperation;
+import io.penstock.internal.send.SendLanes;
+import io.penstock.internal.send.SendPublishers;
+import io.penstock.internal.send.SendSubscriber;
+import io.penstock.internal.wire.ErrorFrame;
+import io.penstock.internal.wire.Frame;
+import io.penstock.internal.wire.FrameWriter;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
+import reactor.core.publisher.Operators;
+import reactor.util.context.Context;
+
+/**
+ * One request, stream or channel, on either side: a lane in each direction, and how far each has
+ * got.
+ *
+ * <pre>
+ * Output  OPEN -> CLOSED           all was sent, or the peer sent STOP
+ *         OPEN, CLOSED -> RESET    either side sent ERROR, or the endpoint ended
+ * Input   OPEN -> RELEASED         its subscriber has left, or has been failed at once
+ *         OPEN -> ABANDONED        the call ended before the input had a subscriber
+ * Phase   ACTIVE -> DRAINING       the output is not OPEN, and no more can arrive
+ *         DRAINING -> REMOVED      the input is not OPEN either
+ * </pre>
+ *
+ * A graceful close waits for ACTIVE calls only, since a subscriber may never take what a DRAINING
+ * one holds.
+ */
+final class CallStream
+    implements ReceiveLane.Owner, SendSubscriber.Listener, InFlightOperation.Owner {
+  enum Output {
+    OPEN,
+    CLOSED,
+    RESET
+  }
+
+  enum Input {
+    OPEN,
+    RELEASED,
+    ABANDONED
+  }
+
+  enum Phase {
+    ACTIVE,
+    DRAINING,
+    REMOVED
+  }
+
+  final int id;
+  final CreditedLane sendLane;
+  final ReceiveLane receiveLane;
+  private final CallTable table;
+  private final FrameWriter writer;
+  private final boolean caller;
+
+  /** Set on any thread, when the input gets its one subscriber or is abandoned. */
+  private final AtomicBoolean claimed = new AtomicBoolean();
+
+  private Output output = Output.OPEN;
+  private Input input = Input.OPEN;
+  private Phase phase = Phase.ACTIVE;
+  private @Nullable SendSubscriber<?> source;
+
+  /** What the peer has requested, until there is a source to ask. */
+  private long allowance;
+
+  /** What the peer knows this side to have requested. */
+  private long announced;
+
+  CallStream(
+      CallTable table,
+      FrameWriter writer,
+      SendLanes sendLanes,
+      ReceiveLanes receiveLanes,
+      int id,
+      boolean caller,
+      long allowance,
+      long announced) {
+    this.table = table;
+    this.writer = writer;
+    this.id = id;
+    this.caller = caller;
+    this.allowance = allowance;
+    this.announced = announced;
+    sendLane = sendLanes.newStream(id);
+    receiveLane = receiveLanes.newStream(id, this);
+    claimed.setPlain(caller);
+  }
+
+  /** Returns true for the first caller only. */
+  boolean claim() {
+    return !claimed.getAndSet(true);
+  }
+
+  boolean isInputAbandoned() {
+    return input == Input.ABANDONED;
+  }
+
+  /** Sends a source's items, as the peer requests them. */
+  <T> void send(
+      SendPublishers publishers,
+      Publisher<? extends T> items,
+      Encoder<? super T> encoder,
+      Context context) {
+    if (output == Output.OPEN) {
+      SendSubscriber<T> subscriber =
+          publishers.subscriber(sendLane, encoder, allowance, context, this);
+      source = subscriber;
+      subscriber.start(items);
+    }
+  }
+
+  /** Notes the end of the one message that opens a request or stream, which no END follows. */
+  @Override
+  public void onFinished(InFlightOperation message) {
+    PenstockException error = message.error();
+    if (output == Output.OPEN && error != null) {
+      fail(error);
+    } else if (output == Output.OPEN) {
+      output = Output.CLOSED;
+      update();
+    }
+  }
+
+  @Override
+  public void onSent(@Nullable Throwable error) {
+    if (error != null) {
+      fail(error);
+      return;
+    }
+    output = Output.CLOSED;
+    writer.control(Frame.END, id);
+    if (claim()) {
+      input = Input.ABANDONED;
+      onReaderLeft(true);
+    }
+    update();
+  }
+
+  @Override
+  public int grow(int window) {
+    return table.grow(window);
+  }
+
+  @Override
+  public void onDemand(long requested) {
+    if (requested > announced) {
+      writer.sum(Frame.DEMAND, id, requested == Long.MAX_VALUE ? requested : requested - announced);
+      announced = requested;
+    }
+  }
+
+  @Override
+  public void onReaderLeft(boolean early) {
+    if (early && output != Output.RESET) {
+      if (caller) {
+        ErrorFrame.write(writer, Frame.ERROR, id, Reason.CANCELLED, "the caller cancelled");
+        closeOutput(Output.RESET);
+      } else if (!receiveLane.isEnded()) {
+        writer.control(Frame.STOP, id);
+      }
+    }
+    if (input == Input.OPEN) {
+      input = Input.RELEASED;
+    }
+    receiveLane.discard(null);
+    update();
+  }
+
+  /** Handles a frame of a type from {@link Frame#DEMAND} to {@link Frame#ERROR}. */
+  void onFrame(Frame frame) {
+    switch (frame.type()) {
+      case Frame.DEMAND -> allow(frame.amount(Long.MAX_VALUE, "a demand"));
+      case Frame.END -> receiveLane.end(null);
+      case Frame.STOP -> closeOutput(Output.CLOSED);
+      default -> {
+        PenstockException error = ErrorFrame.read(frame);
+        abort(error, !caller && error.reason() == Reason.CANCELLED);
+      }
+    }
+    update();
+  }
+
+  private void allow(long more) {
+    if (source != null) {
+      source.allow(more);
+    } else {
+      allowance = Operators.addCap(allowance, more);
+    }
+  }
+
+  /** Ends both directions for a fault on this side, and tells the peer. */
+  void fail(Throwable error) {
+    if (output != Output.RESET) {
+      ErrorFrame.write(writer, Frame.ERROR, id, table.describe(error, caller));
+      abort(error, false);
+    }
+  }
+
+  /** Ends both directions because the endpoint closes, and tells the peer if it is still active. */
+  void cut(PenstockException cause) {
+    if (phase == Phase.ACTIVE) {
+      ErrorFrame.write(
+          writer,
+          Frame.ERROR,
+          id,
+          Reason.CLOSED,
+          "the peer closed the endpoint before this stream had ended");
+      abort(cause, false);
+    }
+  }
+
+  /**
+   * Ends both directions. The subscriber gets the error at once, or after the messages that wait.
+   */
+  void abort(Throwable error, boolean atOnce) {
+    if (claim()) {
+      input = Input.ABANDONED;
+    } else if (atOnce && input == Input.OPEN) {
+      input = Input.RELEASED;
+    }
+    if (input == Input.OPEN) {
+      // The handler sees why its input ended before the cancellation of its result reaches that.
+      receiveLane.end(error);
+      closeOutput(Output.RESET);
+    } else {
+      closeOutput(Output.RESET);
+      receiveLane.discard(error);
+    }
+    update();
+  }
+
+  private void closeOutput(Output next) {
+    Output before = output;
+    // Changed first, because withdrawing a message calls onFinished.
+    output = before == Output.RESET ? before : next;
+    if (before == Output.OPEN) {
+      if (source != null) {
+        source.cancel();
+      }
+      sendLane.withdrawAll(InFlightOperation.WITHDRAWN);
+    }
+  }
+
+  private void update() {
+    if (phase == Phase.ACTIVE && output != Output.OPEN && receiveLane.isEnded()) {
+      phase = Phase.DRAINING;
+      table.onInactive();
+    }
+    if (phase == Phase.DRAINING && input != Input.OPEN) {
+      phase = Phase.REMOVED;
+      table.remove(this);
+    }
+  }
+}

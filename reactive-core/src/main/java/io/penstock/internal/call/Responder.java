@@ -1,0 +1,141 @@
+package io.penstock.internal.call;
+
+import static java.util.Objects.requireNonNull;
+
+import io.penstock.Endpoint;
+import io.penstock.PenstockException;
+import io.penstock.PenstockException.Reason;
+import io.penstock.internal.codec.CodecRunner;
+import io.penstock.internal.loop.ProgressLoop;
+import io.penstock.internal.reactor.Publishers;
+import io.penstock.internal.receive.DecodingSubscription;
+import io.penstock.internal.receive.ReceiveLane;
+import io.penstock.internal.send.Handoff;
+import io.penstock.internal.send.SendPublishers;
+import io.penstock.internal.wire.Frame;
+import java.util.function.BiFunction;
+import java.util.function.Supplier;
+import org.reactivestreams.Publisher;
+import org.reactivestreams.Subscription;
+import reactor.core.CoreSubscriber;
+import reactor.util.context.Context;
+
+/** Runs the handlers of the calls that the peer opens. */
+public final class Responder {
+  private final ProgressLoop loop;
+  private final Handoff handoff;
+  private final SendPublishers publishers;
+  private final CodecRunner decoders;
+  private final Supplier<Endpoint> endpoint;
+
+  public Responder(
+      ProgressLoop loop,
+      Handoff handoff,
+      SendPublishers publishers,
+      CodecRunner decoders,
+      Supplier<Endpoint> endpoint) {
+    this.loop = loop;
+    this.handoff = handoff;
+    this.publishers = publishers;
+    this.decoders = decoders;
+    this.endpoint = endpoint;
+  }
+
+  /** Calls a channel's handler now, and any other once its message has come. */
+  <I, O> void serve(CallStream stream, RouteTable.Route<I, O> route) {
+    if (route.ofMany() != null) {
+      respond(
+          stream,
+          route,
+          route.ofMany(),
+          Publishers.<I>flux(subscriber -> read(stream, route, subscriber, false)));
+    } else {
+      read(stream, route, new FirstMessage<>(stream, route), true);
+    }
+  }
+
+  private <I> void read(
+      CallStream stream,
+      RouteTable.Route<I, ?> route,
+      CoreSubscriber<? super I> subscriber,
+      boolean single) {
+    // Claimed on the subscriber's thread, so that the end of the handler's result cannot pass it.
+    boolean first = stream.claim();
+    new DecodingSubscription<I>(loop, decoders, subscriber, route.decoder(), single) {
+      @Override
+      protected ReceiveLane find() {
+        if (stream.isInputAbandoned()) {
+          throw new PenstockException(
+              Reason.CANCELLED,
+              "the channel ended before its input had a subscriber; subscribe before the handler's result completes");
+        } else if (!first) {
+          throw new PenstockException(
+              Reason.ALREADY_SUBSCRIBED,
+              "a channel's input takes one subscriber; share it with publish()");
+        }
+        // Once attached, this tells the peer what was requested within onSubscribe.
+        if (!single) {
+          signal();
+        }
+        return stream.receiveLane;
+      }
+
+      @Override
+      protected void onNeverAttached() {
+        if (first) {
+          stream.onReaderLeft(true);
+        }
+      }
+    }.open(handoff.isDirect());
+  }
+
+  private <A, O> void respond(
+      CallStream stream,
+      RouteTable.Route<?, O> route,
+      BiFunction<Endpoint, A, ? extends Publisher<? extends O>> handler,
+      A argument) {
+    Publisher<? extends O> result;
+    try {
+      result = requireNonNull(handler.apply(endpoint.get(), argument), "the handler returned null");
+    } catch (Throwable e) {
+      stream.fail(e);
+      return;
+    }
+    stream.<O>send(publishers, result, route.encoder(), Context.empty());
+  }
+
+  /** Takes the message that opens a request or stream. */
+  private final class FirstMessage<I, O> implements CoreSubscriber<I> {
+    private final CallStream stream;
+    private final RouteTable.Route<I, O> route;
+    private boolean called;
+
+    FirstMessage(CallStream stream, RouteTable.Route<I, O> route) {
+      this.stream = stream;
+      this.route = route;
+    }
+
+    @Override
+    public void onSubscribe(Subscription subscription) {
+      subscription.request(1);
+    }
+
+    @Override
+    public void onNext(I message) {
+      called = true;
+      respond(stream, route, requireNonNull(route.ofOne()), message);
+    }
+
+    @Override
+    public void onError(Throwable error) {
+      stream.fail(error);
+    }
+
+    @Override
+    public void onComplete() {
+      if (!called) {
+        stream.fail(Frame.violation("a request without a message"));
+      }
+    }
+  }
+}

@@ -1,0 +1,67 @@
+package io.penstock.internal.codec;
+
+import io.penstock.spi.os.Words;
+import java.nio.ByteBuffer;
+
+/** Part of a transport's buffer, lent to a codec. */
+final class BorrowedBuffer extends BorrowedBytes {
+  private ByteBuffer buffer = ByteBuffer.allocate(0);
+
+  BorrowedBuffer lend(ByteBuffer bytes) {
+    buffer = bytes;
+    lendHere();
+    return this;
+  }
+
+  @Override
+  public byte getByte(long at) {
+    return buffer.get(locate(at, 1));
+  }
+
+  @Override
+  public int getInt(long at) {
+    return Words.getInt(buffer, locate(at, Integer.BYTES));
+  }
+
+  @Override
+  public long getLong(long at) {
+    return Words.getLong(buffer, locate(at, Long.BYTES));
+  }
+
+  @Override
+  public void get(long at, byte[] into, int offset, int length) {
+    buffer.get(locate(at, length), into, offset, length);
+  }
+
+  @Override
+  public void get(long at, ByteBuffer into) {
+    int length = into.remaining();
+    into.put(into.position(), buffer, locate(at, length), length);
+  }
+
+  @Override
+  public void putByte(long at, byte value) {
+    buffer.put(locate(at, 1), value);
+  }
+
+  @Override
+  public void putInt(long at, int value) {
+    Words.putInt(buffer, locate(at, Integer.BYTES), value);
+  }
+
+  @Override
+  public void putLong(long at, long value) {
+    Words.putLong(buffer, locate(at, Long.BYTES), value);
+  }
+
+  @Override
+  public void put(long at, byte[] from, int offset, int length) {
+    buffer.put(locate(at, length), from, offset, length);
+  }
+
+  @Override
+  public void put(long at, ByteBuffer from) {
+    int length = from.remaining();
+    buffer.put(locate(at, length), from, from.position(), length);
+  }
+}

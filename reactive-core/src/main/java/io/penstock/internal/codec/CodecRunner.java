@@ -1,0 +1,65 @@
+package io.penstock.internal.codec;
+
+import io.penstock.Decoder;
+import io.penstock.Encoder;
+import io.penstock.PenstockException;
+import io.penstock.PenstockException.Reason;
+import java.nio.ByteBuffer;
+
+/**
+ * Runs encoders and decoders on bytes that it lends them for the call. It allocates nothing for
+ * one.
+ */
+public final class CodecRunner {
+  private final BorrowedArray array = new BorrowedArray(new byte[0]);
+  private final BorrowedBuffer buffer = new BorrowedBuffer();
+
+  public CodecRunner() {}
+
+  /** Returns whether the caller is inside one of this runner's codecs. */
+  public boolean isOpen() {
+    return array.isRunning() || buffer.isRunning();
+  }
+
+  /** Returns an encoder's size for a value. */
+  public static <T> int size(T value, Encoder<? super T> encoder) {
+    int size;
+    try {
+      size = encoder.size(value);
+    } catch (Throwable e) {
+      throw BorrowedBytes.failed("encoder", e);
+    }
+    if (size < 0) {
+      throw new PenstockException(
+          Reason.CODEC_FAILED, "the encoder gave the negative size " + size);
+    }
+    return size;
+  }
+
+  public <T> void encode(T value, Encoder<? super T> encoder, byte[] into, int at, int length) {
+    array.lend(into).encode(value, encoder, at, length);
+  }
+
+  public <T> void encode(T value, Encoder<? super T> encoder, ByteBuffer into, int at, int length) {
+    buffer.lend(into).encode(value, encoder, at, length);
+  }
+
+  public <T> T decode(Decoder<? extends T> decoder, byte[] from, int at, int length) {
+    return array.lend(from).decode(decoder, at, length);
+  }
+
+  public <T> T decode(Decoder<? extends T> decoder, ByteBuffer from, int at, int length) {
+    return buffer.lend(from).decode(decoder, at, length);
+  }
+
+  /** Returns borrowed bytes with which to decode several parts of one array. */
+  public BorrowedBytes lend(byte[] from) {
+    return array.lend(from);
+  }
+
+  /** Lets go of what was last lent, which may be large. */
+  public void forget() {
+    array.lend(new byte[0]);
+    buffer.lend(ByteBuffer.allocate(0));
+  }
+}

@@ -1,0 +1,237 @@
+package io.penstock.internal.endpoint;
+
+import io.penstock.Capabilities;
+import io.penstock.Completion;
+import io.penstock.Decoder;
+import io.penstock.Encoder;
+import io.penstock.Endpoint;
+import io.penstock.Node;
+import io.penstock.Operation;
+import io.penstock.PendingQueue;
+import io.penstock.PenstockException;
+import io.penstock.PenstockException.Reason;
+import io.penstock.RemoteRegion;
+import io.penstock.Slice;
+import io.penstock.Stats;
+import io.penstock.Status;
+import io.penstock.internal.call.Requester;
+import io.penstock.internal.codec.ByteArrayCodec;
+import io.penstock.internal.loop.ProgressLoop;
+import io.penstock.internal.memory.SliceList;
+import io.penstock.internal.reactor.Errors;
+import io.penstock.internal.receive.ReceiveLanes;
+import io.penstock.internal.rma.RemoteRegions;
+import io.penstock.internal.send.DefaultOperation;
+import io.penstock.internal.send.DefaultPendingQueue;
+import io.penstock.internal.send.Handoff;
+import io.penstock.internal.send.SendLanes;
+import io.penstock.internal.send.SendPublishers;
+import org.reactivestreams.Publisher;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Scheduler;
+
+/** The face of a {@link Connection} that any thread may use. */
+final class DefaultEndpoint implements Endpoint {
+  private static final ByteArrayCodec BYTES = ByteArrayCodec.INSTANCE;
+
+  private final Connection connection;
+  private final EndpointOwner owner;
+  private final HandshakeResult peer;
+  private final ProgressLoop loop;
+  private final Handoff handoff;
+  private final SendPublishers publishers;
+  private final SendLanes sendLanes;
+  private final ReceiveLanes receiveLanes;
+  private final Requester requester;
+  private final RemoteRegions remoteRegions;
+  private final DefaultPendingQueue pending;
+  private final Capabilities capabilities;
+
+  DefaultEndpoint(
+      Connection connection,
+      EndpointOwner owner,
+      HandshakeResult peer,
+      ProgressLoop loop,
+      Handoff handoff,
+      SendPublishers publishers,
+      SendLanes sendLanes,
+      ReceiveLanes receiveLanes,
+      Requester requester,
+      RemoteRegions remoteRegions,
+      DefaultPendingQueue pending) {
+    this.connection = connection;
+    this.owner = owner;
+    this.peer = peer;
+    this.loop = loop;
+    this.handoff = handoff;
+    this.publishers = publishers;
+    this.sendLanes = sendLanes;
+    this.receiveLanes = receiveLanes;
+    this.requester = requester;
+    this.remoteRegions = remoteRegions;
+    this.pending = pending;
+    capabilities = new DefaultCapabilities(peer);
+  }
+
+  @Override
+  public Mono<Void> send(int id, byte[] message) {
+    return publishers.post(DefaultOperation.send(id, message));
+  }
+
+  @Override
+  public Mono<Void> send(int id, Slice... gather) {
+    return publishers.post(DefaultOperation.send(id, gather));
+  }
+
+  @Override
+  public Mono<Void> send(int id, Publisher<byte[]> messages) {
+    return send(id, messages, BYTES);
+  }
+
+  @Override
+  public <T> Mono<Void> send(int id, Publisher<? extends T> messages, Encoder<? super T> encoder) {
+    return publishers.<T>send(() -> sendLanes.ofId(id), messages, encoder);
+  }
+
+  @Override
+  public Flux<byte[]> receive(int id) {
+    return receive(id, BYTES);
+  }
+
+  @Override
+  public <T> Flux<T> receive(int id, Decoder<? extends T> decoder) {
+    return receiveLanes.receive(id, decoder);
+  }
+
+  @Override
+  public Mono<Long> receiveInto(int id, Slice... scatter) {
+    return receiveLanes.receiveInto(id, new SliceList(scatter));
+  }
+
+  @Override
+  public Mono<byte[]> request(String route, byte[] message) {
+    return request(route, message, BYTES, BYTES);
+  }
+
+  @Override
+  public <I, O> Mono<O> request(
+      String route, I message, Encoder<? super I> encoder, Decoder<? extends O> decoder) {
+    return requester.request(route, message, encoder, decoder);
+  }
+
+  @Override
+  public Flux<byte[]> stream(String route, byte[] message) {
+    return stream(route, message, BYTES, BYTES);
+  }
+
+  @Override
+  public <I, O> Flux<O> stream(
+      String route, I message, Encoder<? super I> encoder, Decoder<? extends O> decoder) {
+    return requester.stream(route, message, encoder, decoder);
+  }
+
+  @Override
+  public Flux<byte[]> channel(String route, Publisher<byte[]> messages) {
+    return channel(route, messages, BYTES, BYTES);
+  }
+
+  @Override
+  public <I, O> Flux<O> channel(
+      String route,
+      Publisher<? extends I> messages,
+      Encoder<? super I> encoder,
+      Decoder<? extends O> decoder) {
+    return requester.<I, O>channel(route, messages, encoder, decoder);
+  }
+
+  @Override
+  public Mono<RemoteRegion> attach(long key) {
+    return remoteRegions.attach(key);
+  }
+
+  @Override
+  public Flux<Completion> submit(Publisher<? extends Operation> operations) {
+    return publishers.submit(operations);
+  }
+
+  @Override
+  public Status tryPost(Operation operation) {
+    return pending.tryPost(operation);
+  }
+
+  @Override
+  public Flux<Completion> completions() {
+    return pending.completions();
+  }
+
+  @Override
+  public PendingQueue pending() {
+    return pending;
+  }
+
+  @Override
+  public Mono<Void> flush() {
+    return publishers.flush();
+  }
+
+  @Override
+  public Node node() {
+    return owner.node();
+  }
+
+  @Override
+  public String transport() {
+    return peer.transport();
+  }
+
+  @Override
+  public String remoteAddress() {
+    return peer.address();
+  }
+
+  @Override
+  public Capabilities capabilities() {
+    return capabilities;
+  }
+
+  @Override
+  public Stats stats() {
+    return connection.traffic();
+  }
+
+  @Override
+  public Scheduler scheduler() {
+    return loop.scheduler();
+  }
+
+  @Override
+  public Mono<Void> onClose() {
+    return connection.onClose().onErrorMap(PenstockException.class, Errors::copy);
+  }
+
+  @Override
+  public Mono<Void> closeGracefully() {
+    return Mono.defer(
+        () -> {
+          handoff.run(connection::beginGracefulClose);
+          return connection.onClose().onErrorComplete();
+        });
+  }
+
+  @Override
+  public void close() {
+    connection.abort(
+        new PenstockException(
+            Reason.CLOSED, "the endpoint was closed; connect again for new work"));
+  }
+
+  @Override
+  public String toString() {
+    return "Endpoint["
+        + transport()
+        + (peer.connector() ? " to " : " from ")
+        + peer.address()
+        + "]";
+  }
+}

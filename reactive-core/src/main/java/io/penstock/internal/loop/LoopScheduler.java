@@ -1,0 +1,155 @@
+package io.penstock.internal.loop;
+
+import io.penstock.spi.EventLoop;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import reactor.core.Disposable;
+import reactor.core.Disposables;
+import reactor.core.Exceptions;
+import reactor.core.scheduler.Scheduler;
+import reactor.core.scheduler.Schedulers;
+
+/**
+ * A progress thread as a Reactor scheduler. The node owns the thread, so disposing does nothing.
+ */
+final class LoopScheduler implements Scheduler {
+  private final ProgressLoop loop;
+
+  LoopScheduler(ProgressLoop loop) {
+    this.loop = loop;
+  }
+
+  @Override
+  public Disposable schedule(Runnable task) {
+    return new Job(task, null).start(0, 0);
+  }
+
+  @Override
+  public Disposable schedule(Runnable task, long delay, TimeUnit unit) {
+    return new Job(task, null).start(unit.toNanos(delay), 0);
+  }
+
+  @Override
+  public Disposable schedulePeriodically(Runnable task, long delay, long period, TimeUnit unit) {
+    return new Job(task, null).start(unit.toNanos(delay), Math.max(1, unit.toNanos(period)));
+  }
+
+  @Override
+  public boolean isDisposed() {
+    return loop.isStopped();
+  }
+
+  @Override
+  public Worker createWorker() {
+    return new LoopWorker();
+  }
+
+  private final class LoopWorker implements Worker {
+    private final Disposable.Composite jobs = Disposables.composite();
+
+    @Override
+    public Disposable schedule(Runnable task) {
+      return new Job(task, jobs).start(0, 0);
+    }
+
+    @Override
+    public Disposable schedule(Runnable task, long delay, TimeUnit unit) {
+      return new Job(task, jobs).start(unit.toNanos(delay), 0);
+    }
+
+    @Override
+    public Disposable schedulePeriodically(Runnable task, long delay, long period, TimeUnit unit) {
+      return new Job(task, jobs).start(unit.toNanos(delay), Math.max(1, unit.toNanos(period)));
+    }
+
+    @Override
+    public void dispose() {
+      jobs.dispose();
+    }
+
+    @Override
+    public boolean isDisposed() {
+      return jobs.isDisposed();
+    }
+  }
+
+  private final class Job implements Runnable, Disposable {
+    private final Runnable task;
+    private final Disposable.@Nullable Composite siblings;
+    private volatile boolean disposed;
+    private boolean timed;
+    private long periodNanos;
+    private long dueNanos;
+    private EventLoop.@Nullable Handle timer;
+
+    Job(Runnable task, Disposable.@Nullable Composite siblings) {
+      this.task = Schedulers.onSchedule(task);
+      this.siblings = siblings;
+    }
+
+    Job start(long delayNanos, long periodNanos) {
+      this.periodNanos = periodNanos;
+      timed = delayNanos > 0 || periodNanos > 0;
+      if ((timed && loop.isStopped()) || (siblings != null && !siblings.add(this))) {
+        throw Exceptions.failWithRejected();
+      }
+      if (timed) {
+        dueNanos = loop.nanoTime() + delayNanos;
+        loop.enqueue(this::await);
+      } else {
+        loop.enqueue(this);
+      }
+      return this;
+    }
+
+    private void await() {
+      if (!disposed) {
+        timer = loop.schedule(dueNanos - loop.nanoTime(), this);
+      }
+    }
+
+    @Override
+    public void run() {
+      if (disposed) {
+        return;
+      }
+      boolean again = false;
+      try {
+        task.run();
+        again = periodNanos > 0;
+      } finally {
+        if (again) {
+          dueNanos += periodNanos;
+          await();
+        } else {
+          finish();
+        }
+      }
+    }
+
+    private void finish() {
+      disposed = true;
+      if (siblings != null) {
+        siblings.remove(this);
+      }
+    }
+
+    @Override
+    public void dispose() {
+      finish();
+      if (timed) {
+        loop.enqueue(
+            () -> {
+              if (timer != null) {
+                timer.cancel();
+              }
+            });
+      }
+    }
+
+    @Override
+    public boolean isDisposed() {
+      return disposed;
+    }
+  }
+}

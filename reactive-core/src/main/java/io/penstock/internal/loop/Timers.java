@@ -1,0 +1,60 @@
+package io.penstock.internal.loop;
+
+import static java.util.Objects.requireNonNull;
+
+import io.penstock.spi.EventLoop;
+import java.util.TreeSet;
+import java.util.concurrent.Executor;
+
+/** One thread's deadlines, earliest first. */
+final class Timers {
+  private static final long MAX_DELAY_NANOS = Long.MAX_VALUE / 4;
+
+  private final TreeSet<Timer> timers = new TreeSet<>();
+  private long serial;
+
+  private final class Timer implements EventLoop.Handle, Comparable<Timer> {
+    final long deadline;
+    final long order = serial++;
+    final Runnable task;
+
+    Timer(long deadline, Runnable task) {
+      this.deadline = deadline;
+      this.task = task;
+    }
+
+    @Override
+    public void cancel() {
+      timers.remove(this);
+    }
+
+    @Override
+    public int compareTo(Timer other) {
+      return deadline != other.deadline
+          ? Long.signum(deadline - other.deadline)
+          : Long.compare(order, other.order);
+    }
+  }
+
+  EventLoop.Handle add(long now, long delayNanos, Runnable task) {
+    Timer timer = new Timer(now + Math.min(Math.max(delayNanos, 1), MAX_DELAY_NANOS), task);
+    timers.add(timer);
+    return timer;
+  }
+
+  void runDue(long now, Executor runner) {
+    while (!timers.isEmpty() && timers.first().deadline - now <= 0) {
+      runner.execute(requireNonNull(timers.pollFirst()).task);
+    }
+  }
+
+  /** Returns how long the thread may sleep, rounded up; -1 for no limit. */
+  int millisToNext(long now) {
+    if (timers.isEmpty()) {
+      return -1;
+    }
+    return (int)
+        Math.min(
+            Integer.MAX_VALUE, Math.max(0, timers.first().deadline - now + 999_999) / 1_000_000);
+  }
+}

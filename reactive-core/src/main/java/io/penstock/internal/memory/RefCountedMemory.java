@@ -1,0 +1,89 @@
+package io.penstock.internal.memory;
+
+import io.penstock.spi.Registrar;
+import io.penstock.spi.Registration;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * Memory with a count of its users and its device registrations. It is freed when it has been
+ * closed and the last user has let go. Thread-safe.
+ */
+public final class RefCountedMemory {
+  private final Memory memory;
+  private final Set<Registrar.Access> access;
+  private final Runnable onFreed;
+  private final Map<Registrar, Registration> registrations = new ConcurrentHashMap<>(2);
+
+  /** Twice the number of users, plus one while it is open. */
+  private final AtomicLong state = new AtomicLong(1);
+
+  public RefCountedMemory(Memory memory, Set<Registrar.Access> access, Runnable onFreed) {
+    this.memory = memory;
+    this.access = access;
+    this.onFreed = onFreed;
+  }
+
+  public Memory memory() {
+    return memory;
+  }
+
+  public boolean allows(Registrar.Access right) {
+    return access.contains(right);
+  }
+
+  boolean isOpen() {
+    return (state.get() & 1) != 0;
+  }
+
+  /** Adds a user, unless it is closed. */
+  boolean retain() {
+    for (long before = state.get(); (before & 1) != 0; before = state.get()) {
+      if (state.compareAndSet(before, before + 2)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Adds a user on behalf of one that it has. */
+  void retainAgain() {
+    state.addAndGet(2);
+  }
+
+  void release() {
+    if (state.addAndGet(-2) == 0) {
+      free();
+    }
+  }
+
+  /** Refuses new users. Calling this again does nothing. */
+  public void close() {
+    if (state.getAndUpdate(before -> before & ~1L) == 1) {
+      free();
+    }
+  }
+
+  /** Registers the memory with a device, unless it is already. Only a user may call this. */
+  public Registration registration(Registrar registrar) {
+    Registration known = registrations.get(registrar);
+    return known != null
+        ? known
+        : registrations.computeIfAbsent(
+            registrar, device -> device.register(memory.address(), memory.size(), access));
+  }
+
+  /** Takes the memory away from all devices. */
+  public void deregister() {
+    registrations.values().forEach(Registration::close);
+    registrations.clear();
+  }
+
+  private void free() {
+    deregister();
+    memory.dropPages();
+    onFreed.run();
+  }
+}

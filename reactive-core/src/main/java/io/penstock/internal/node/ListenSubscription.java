@@ -1,0 +1,71 @@
+package io.penstock.internal.node;
+
+import io.penstock.Listener;
+import io.penstock.Node;
+import io.penstock.PenstockException;
+import io.penstock.PenstockException.Reason;
+import io.penstock.internal.handshake.Candidate;
+import io.penstock.internal.loop.ProgressLoop;
+import io.penstock.internal.net.SocketFile;
+import io.penstock.spi.ServerSocket;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.net.UnixDomainSocketAddress;
+import java.util.List;
+import reactor.core.CoreSubscriber;
+
+/** One subscription to {@link Node#listen}. */
+final class ListenSubscription extends OpenSubscription<Listener> {
+  ListenSubscription(
+      DefaultNode node,
+      ProgressLoop loop,
+      CoreSubscriber<? super Listener> subscriber,
+      String address) {
+    super(node, loop, subscriber, address, "listen on", Reason.BIND_FAILED);
+  }
+
+  @Override
+  List<SocketAddress> prepare(SocketAddress parsed) {
+    if (parsed instanceof UnixDomainSocketAddress unix) {
+      SocketFile.removeIfStale(unix);
+    }
+    return super.prepare(parsed);
+  }
+
+  @Override
+  void proceed(List<SocketAddress> resolved) {
+    SocketAddress local = resolved.get(0);
+    NodeSettings settings = node.settings();
+    if (local instanceof InetSocketAddress inet
+        && !inet.getAddress().isLoopbackAddress()
+        && settings.secret() == null
+        && !settings.insecure()) {
+      throw new PenstockException(
+          Reason.INVALID_ARGUMENT,
+          "other hosts can reach "
+              + address.strip()
+              + ", so listening there needs secret(..), or insecure() on a network that you trust");
+    }
+    List<Candidate> candidates = node.identity().candidates().all();
+    if (candidates.stream().noneMatch(Candidate::isUsable)) {
+      throw new PenstockException(
+          Reason.TRANSPORT_UNAVAILABLE, "no transport works: " + candidates);
+    }
+    DefaultListener acceptor = new DefaultListener(node, loop, bind(local));
+    acceptor.start();
+    succeed(acceptor, acceptor::close);
+  }
+
+  private ServerSocket bind(SocketAddress local) {
+    try {
+      return loop.listen(local);
+    } catch (PenstockException e) {
+      throw e.reason() == Reason.BIND_FAILED
+          ? new PenstockException(
+              e.reason(),
+              e.getMessage() + "; choose a free address of this host that this user may bind",
+              e.getCause())
+          : e;
+    }
+  }
+}

@@ -1,0 +1,153 @@
+package io.penstock.internal.node;
+
+import io.penstock.PenstockException;
+import io.penstock.PenstockException.Reason;
+import io.penstock.internal.loop.ProgressLoop;
+import io.penstock.internal.net.Addresses;
+import io.penstock.internal.reactor.MonoSubscription;
+import io.penstock.spi.EventLoop;
+import java.net.SocketAddress;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import reactor.core.CoreSubscriber;
+import reactor.core.Disposable;
+import reactor.core.Disposables;
+import reactor.core.scheduler.Schedulers;
+
+/**
+ * What {@code listen} and {@code connect} share: an address that is looked up off the progress
+ * thread, a deadline, and a result that is closed if nobody takes it.
+ *
+ * @param <T> the result
+ */
+abstract class OpenSubscription<T> extends MonoSubscription<T> {
+  final DefaultNode node;
+  final String address;
+  private final String verb;
+  private final Reason failure;
+  private Runnable disown = () -> {};
+  private Runnable closeResult = () -> {};
+  private Disposable lookUp = Disposables.disposed();
+  private EventLoop.@Nullable Handle timer;
+  private long deadlineNanos;
+  private boolean finished;
+
+  OpenSubscription(
+      DefaultNode node,
+      ProgressLoop loop,
+      CoreSubscriber<? super T> subscriber,
+      String address,
+      String verb,
+      Reason failure) {
+    super(loop, subscriber);
+    this.node = node;
+    this.address = address;
+    this.verb = verb;
+    this.failure = failure;
+  }
+
+  /** Does, off the progress thread, whatever may block. */
+  List<SocketAddress> prepare(SocketAddress parsed) {
+    return Addresses.resolve(parsed, failure);
+  }
+
+  /** Goes on, on the progress thread. It may throw. */
+  abstract void proceed(List<SocketAddress> resolved);
+
+  /** Frees whatever is under way. */
+  void abandon(PenstockException cause) {}
+
+  final long deadlineNanos() {
+    return deadlineNanos;
+  }
+
+  @Override
+  protected final void start() {
+    guarded(
+        () -> {
+          SocketAddress parsed = Addresses.parse(address);
+          disown = node.own(() -> loop.enqueue(() -> giveUp(Registry.closedError())));
+          deadlineNanos = node.connectDeadline(loop);
+          timer =
+              loop.schedule(
+                  deadlineNanos - loop.nanoTime(),
+                  () ->
+                      giveUp(
+                          new PenstockException(
+                              Reason.TIMED_OUT,
+                              "there was no answer within the connect time-out of "
+                                  + node.settings().connectTimeout().toMillis()
+                                  + " ms; check the address and any firewall, or raise connectTimeout")));
+          lookUp = Schedulers.boundedElastic().schedule(() -> lookUp(parsed));
+        });
+  }
+
+  private void lookUp(SocketAddress parsed) {
+    try {
+      List<SocketAddress> resolved = prepare(parsed);
+      loop.enqueue(() -> guarded(() -> proceed(resolved)));
+    } catch (RuntimeException e) {
+      loop.enqueue(() -> giveUp(e));
+    }
+  }
+
+  final void guarded(Runnable step) {
+    try {
+      if (!finished) {
+        step.run();
+      }
+    } catch (RuntimeException e) {
+      giveUp(e);
+    }
+  }
+
+  /** Leaves the deadline to something that can say more about why it passed. */
+  final void stopTimer() {
+    if (timer != null) {
+      timer.cancel();
+    }
+  }
+
+  private void finish() {
+    finished = true;
+    stopTimer();
+    disown.run();
+  }
+
+  final void succeed(T result, Runnable close) {
+    finish();
+    closeResult = close;
+    resolve(result, null);
+  }
+
+  final void giveUp(RuntimeException error) {
+    if (finished) {
+      return;
+    }
+    finish();
+    lookUp.dispose();
+    PenstockException cause =
+        error instanceof PenstockException own
+            ? own
+            : new PenstockException(failure, error.toString(), error);
+    abandon(cause);
+    String prefix =
+        cause.reason() == Reason.INVALID_ARGUMENT
+            ? ""
+            : "cannot " + verb + " " + address.strip() + ": ";
+    resolve(
+        null,
+        new PenstockException(
+            cause.reason() == Reason.PEER_LOST ? failure : cause.reason(),
+            prefix + cause.getMessage(),
+            cause.getCause()));
+  }
+
+  @Override
+  protected final void stop() {
+    giveUp(new PenstockException(Reason.CLOSED, "it was cancelled"));
+    if (emitted() == 0) {
+      closeResult.run();
+    }
+  }
+}

@@ -1,5 +1,0 @@
-/** Progress threads: what runs on them, in which order, and when they sleep. */
-@NullMarked
-package io.penstock.internal.progress;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,185 @@
+package io.penstock.internal.reactor;
+
+import io.penstock.internal.loop.ProgressLoop;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Subscription;
+import reactor.core.CoreSubscriber;
+import reactor.core.publisher.Operators;
+import reactor.util.context.Context;
+
+/**
+ * A subscription whose signals come from a progress thread. Any thread may request and cancel; both
+ * only leave a note, and the subclass's methods run later on the progress thread, never inside
+ * another of them.
+ *
+ * @param <T> what it emits
+ */
+public abstract class LoopSubscription<T> implements Subscription, Runnable {
+  private static final VarHandle REQUESTED;
+  private static final VarHandle SCHEDULED;
+
+  static {
+    try {
+      REQUESTED =
+          MethodHandles.lookup().findVarHandle(LoopSubscription.class, "requested", long.class);
+      SCHEDULED =
+          MethodHandles.lookup().findVarHandle(LoopSubscription.class, "scheduled", boolean.class);
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError(e.getMessage(), e);
+    }
+  }
+
+  protected final ProgressLoop loop;
+  private final CoreSubscriber<? super T> subscriber;
+
+  /** All that was ever requested; it stops at the maximum, which {@link #emitted} never reaches. */
+  private volatile long requested;
+
+  private volatile boolean cancelled;
+
+  /** Starts out set, so that nothing runs before {@link #open} is done. */
+  private volatile boolean scheduled;
+
+  private long emitted;
+  private boolean started;
+  private boolean done;
+
+  protected LoopSubscription(ProgressLoop loop, CoreSubscriber<? super T> subscriber) {
+    this.loop = loop;
+    this.subscriber = subscriber;
+    SCHEDULED.set(this, true);
+  }
+
+  /**
+   * Hands this to the subscriber. It starts within the call if {@code now}, which needs the loop.
+   */
+  public final void open(boolean now) {
+    try {
+      subscriber.onSubscribe(this);
+    } catch (Throwable e) {
+      cancelled = true;
+      Operators.onErrorDropped(e, context());
+    }
+    if (now) {
+      run();
+    } else {
+      loop.execute(this);
+    }
+  }
+
+  /** Begins the work. It may run inside the subscriber's own call, so it must not signal it. */
+  protected abstract void start();
+
+  /** Emits what is there and was requested, or ends. */
+  protected abstract void drain();
+
+  /** Stops the work after a cancellation or a subscriber that threw, even if it never started. */
+  protected abstract void stop();
+
+  @Override
+  public final void request(long count) {
+    if (!Operators.validate(count)) {
+      return;
+    }
+    for (long before = requested; before != Long.MAX_VALUE; before = requested) {
+      if (REQUESTED.compareAndSet(this, before, Operators.addCap(before, count))) {
+        signal();
+        return;
+      }
+    }
+  }
+
+  @Override
+  public final void cancel() {
+    cancelled = true;
+    signal();
+  }
+
+  /** Has {@link #drain} run soon. Any thread may call this. */
+  public final void signal() {
+    if (!scheduled && SCHEDULED.compareAndSet(this, false, true)) {
+      loop.execute(this);
+    }
+  }
+
+  @Override
+  public final void run() {
+    // Cleared before any state is read, so a request or cancel that comes later schedules again.
+    scheduled = false;
+    if (done) {
+      return;
+    }
+    if (cancelled) {
+      done = true;
+      stop();
+    } else if (started) {
+      drain();
+    } else {
+      started = true;
+      start();
+    }
+  }
+
+  public final Context context() {
+    return subscriber.currentContext();
+  }
+
+  public final long requested() {
+    return requested;
+  }
+
+  protected final long emitted() {
+    return emitted;
+  }
+
+  public final boolean hasDemand() {
+    return requested != emitted && !cancelled;
+  }
+
+  /** Returns whether the subscriber has cancelled or had its terminal signal. */
+  public final boolean isOver() {
+    return cancelled;
+  }
+
+  protected final void emit(T value) {
+    emitted++;
+    try {
+      subscriber.onNext(value);
+    } catch (Throwable e) {
+      fail(e);
+    }
+  }
+
+  /** Stops the work and fails the subscriber. */
+  public final void fail(Throwable error) {
+    if (!done) {
+      stop();
+      end(error);
+    }
+  }
+
+  /** Completes the subscriber, or fails it if there is an error, unless it is over already. */
+  public final void end(@Nullable Throwable error) {
+    if (done) {
+      return;
+    }
+    done = true;
+    if (cancelled) {
+      // The task that the cancel scheduled will find this done, so its clean-up happens here.
+      stop();
+      return;
+    }
+    cancelled = true;
+    try {
+      if (error == null) {
+        subscriber.onComplete();
+      } else {
+        subscriber.onError(error);
+      }
+    } catch (Throwable e) {
+      Operators.onErrorDropped(e, context());
+    }
+  }
+}

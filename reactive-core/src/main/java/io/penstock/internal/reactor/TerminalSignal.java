@@ -1,0 +1,50 @@
+package io.penstock.internal.reactor;
+
+import io.penstock.internal.loop.ProgressLoop;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
+
+/** An end that happens once, and that any number of subscribers await on a progress thread. */
+public final class TerminalSignal {
+  private final ProgressLoop loop;
+  private final Set<MonoSubscription<Void>> waiters = new LinkedHashSet<>();
+  private boolean open;
+  private @Nullable Throwable error;
+
+  public TerminalSignal(ProgressLoop loop) {
+    this.loop = loop;
+  }
+
+  public Mono<Void> await() {
+    return Publishers.mono(
+        subscriber ->
+            new MonoSubscription<Void>(loop, subscriber) {
+              @Override
+              protected void start() {
+                if (open) {
+                  resolve(null, error);
+                } else {
+                  waiters.add(this);
+                }
+              }
+
+              @Override
+              protected void stop() {
+                waiters.remove(this);
+              }
+            }.open(false));
+  }
+
+  /** Completes all waiters, present and future, or fails them. Any thread may call this, once. */
+  public void open(@Nullable Throwable cause) {
+    loop.execute(
+        () -> {
+          open = true;
+          error = cause;
+          waiters.forEach(waiter -> waiter.resolve(null, cause));
+          waiters.clear();
+        });
+  }
+}

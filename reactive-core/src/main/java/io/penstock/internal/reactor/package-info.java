@@ -1,0 +1,5 @@
+/** Publishers and subscriptions whose signals come from a progress thread. */
+@NullMarked
+package io.penstock.internal.reactor;
+
+import org.jspecify.annotations.NullMarked;

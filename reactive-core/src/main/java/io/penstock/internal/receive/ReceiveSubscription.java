@@ -1,0 +1,117 @@
+package io.penstock.internal.receive;
+
+import io.penstock.PenstockException;
+import io.penstock.internal.loop.ProgressLoop;
+import io.penstock.internal.reactor.LoopSubscription;
+import io.penstock.internal.wire.Frame;
+import io.penstock.internal.wire.OfferFrame;
+import io.penstock.spi.os.Words;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+import reactor.core.CoreSubscriber;
+
+/**
+ * A subscriber's claim on a {@link ReceiveLane}.
+ *
+ * @param <T> what it emits
+ */
+public abstract class ReceiveSubscription<T> extends LoopSubscription<T> {
+  private @Nullable ReceiveLane lane;
+  private @Nullable Throwable refusal;
+  private boolean looked;
+
+  ReceiveSubscription(ProgressLoop loop, CoreSubscriber<? super T> subscriber) {
+    super(loop, subscriber);
+  }
+
+  /** Returns the lane to read, on the progress thread, or throws why there is none. */
+  protected abstract ReceiveLane find();
+
+  /** Returns whether it can take a message of this length; if not, it has ended with the reason. */
+  boolean fits(int length) {
+    return true;
+  }
+
+  /** Takes a message, which is valid during the call. */
+  abstract void take(ByteBuffer buffer, int at, int length);
+
+  /** Takes a message, which is valid during the call. */
+  abstract void take(byte[] array, int at, int length);
+
+  /**
+   * Takes the messages of a batch of frames for as long as it has demand, and returns where it
+   * stopped.
+   */
+  int takeBatch(byte[] frames, int start, int end) {
+    int length = Frame.length(Words.getLong(frames, start));
+    if (!hasDemand() || !fits(length)) {
+      return start;
+    }
+    take(frames, start + Frame.HEADER, length);
+    return start + Frame.span(length);
+  }
+
+  /** Returns where a large message should go, or null while there is no room for it yet. */
+  abstract @Nullable RendezvousBuffer land(
+      ReceiveLane from, OfferFrame offer, Rendezvous rendezvous);
+
+  /** Takes a large message that has arrived whole. */
+  abstract void take(RendezvousBuffer landed);
+
+  /** Notes that the large message that it may have been waiting to make room for will not come. */
+  void onWithdrawn() {}
+
+  /** Notes that it was cancelled before it looked for its lane. */
+  protected void onNeverAttached() {}
+
+  /** Lets go of what it holds. It may be called more than once. */
+  protected void release() {}
+
+  @Override
+  protected final void start() {
+    looked = true;
+    try {
+      ReceiveLane found = find();
+      found.attach(this);
+      lane = found;
+    } catch (PenstockException e) {
+      refusal = e;
+      signal();
+    }
+  }
+
+  @Override
+  protected final void drain() {
+    if (lane != null) {
+      lane.drain();
+    } else if (refusal != null) {
+      fail(refusal);
+    }
+  }
+
+  @Override
+  protected final void stop() {
+    if (!looked) {
+      looked = true;
+      onNeverAttached();
+    }
+    leave(true);
+  }
+
+  /** Gives up the lane; {@code early} unless it has had all that it came for. */
+  final void leave(boolean early) {
+    ReceiveLane left = lane;
+    lane = null;
+    release();
+    if (left != null) {
+      left.detach(this, early);
+    }
+  }
+
+  /** Emits the one value that this reader came for, and completes. */
+  final void finish(T value) {
+    leave(false);
+    emit(value);
+    end(null);
+  }
+}

@@ -1,0 +1,178 @@
+package io.penstock.internal.receive;
+
+import static java.util.Objects.requireNonNull;
+
+import io.penstock.PenstockException;
+import io.penstock.internal.memory.Budget;
+import io.penstock.internal.memory.DataCursor;
+import io.penstock.internal.memory.RefCountedMemory;
+import io.penstock.internal.memory.RegionSlice;
+import io.penstock.internal.memory.SliceList;
+import io.penstock.internal.send.InFlightOperation;
+import io.penstock.internal.send.TransferDescriptor;
+import io.penstock.internal.send.TransferQueue;
+import io.penstock.internal.wire.Frame;
+import io.penstock.internal.wire.GrantFrame;
+import io.penstock.internal.wire.OfferFrame;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The memory granted to one large message, from the grant until the message is taken or given up.
+ */
+final class RendezvousBuffer {
+  private final ReceiveLane lane;
+  private final OfferFrame offer;
+  private final DataCursor target = new DataCursor();
+  private Budget.@Nullable Ticket room;
+  private @Nullable ReceiveSubscription<?> recipient;
+  private @Nullable StagingPool staging;
+  private @Nullable RefCountedMemory staged;
+  private boolean exposed;
+  private boolean whole;
+
+  private RendezvousBuffer(ReceiveLane lane, OfferFrame offer) {
+    this.lane = lane;
+    this.offer = offer;
+  }
+
+  static RendezvousBuffer inArray(ReceiveLane lane, OfferFrame offer, Budget.Ticket room) {
+    RendezvousBuffer buffer = new RendezvousBuffer(lane, offer);
+    buffer.target.reset(InFlightOperation.newArray(offer.length()), offer.length());
+    buffer.room = room;
+    return buffer;
+  }
+
+  static RendezvousBuffer staged(
+      ReceiveLane lane, OfferFrame offer, Budget.Ticket room, StagingPool staging) {
+    RendezvousBuffer buffer = new RendezvousBuffer(lane, offer);
+    RefCountedMemory backing = staging.take(offer.length());
+    buffer.target.reset(new SliceList(new RegionSlice(backing, 0, offer.length())), offer.length());
+    buffer.staged = backing;
+    buffer.staging = staging;
+    buffer.room = room;
+    return buffer;
+  }
+
+  static RendezvousBuffer inSlices(
+      ReceiveLane lane, OfferFrame offer, ReceiveSubscription<?> recipient, SliceList scatter) {
+    RendezvousBuffer buffer = new RendezvousBuffer(lane, offer);
+    scatter.retainAgain();
+    buffer.target.reset(scatter, offer.length());
+    buffer.recipient = recipient;
+    return buffer;
+  }
+
+  ReceiveLane lane() {
+    return lane;
+  }
+
+  int length() {
+    return offer.length();
+  }
+
+  /** Returns the reader whose own slices these are; null if the memory is the library's. */
+  @Nullable ReceiveSubscription<?> recipient() {
+    return recipient;
+  }
+
+  boolean isWhole() {
+    return whole;
+  }
+
+  /**
+   * Returns whether the peer was told addresses, and so may write until it is known to have
+   * stopped.
+   */
+  boolean isExposed() {
+    return exposed;
+  }
+
+  /** Returns the grant, with addresses if the sender can use them. */
+  GrantFrame grant(TransferQueue transfers) {
+    SliceList slices = target.gather();
+    TransferDescriptor ranges = new TransferDescriptor(transfers.registrar());
+    if (offer.direct()
+        && slices != null
+        && transfers.limits().maxTransfer() > 0
+        && slices.isRemotelyWritable()
+        && transfers.tryRegister(slices)) {
+      int covered = target.pass(ranges, length(), GrantFrame.MAX_RANGES);
+      target.rewind(covered);
+      exposed = covered == length();
+    }
+    GrantFrame grant = new GrantFrame(offer.serial(), exposed ? ranges.pieces() : 0);
+    for (int i = 0; exposed && i < ranges.pieces(); i++) {
+      grant.setRange(i, ranges.address(i), ranges.length(i), ranges.remoteKey(i));
+    }
+    return grant;
+  }
+
+  /** Takes a part, and returns whether it was the last. */
+  boolean append(ByteBuffer from, int at, int count) {
+    if (count > target.remaining()) {
+      throw Frame.violation("more bytes than it offered");
+    }
+    target.copy(false, from, at, count);
+    whole = target.remaining() == 0;
+    return whole;
+  }
+
+  void landed() {
+    if (!exposed) {
+      throw Frame.violation("a report of a write to memory that it had not been granted");
+    }
+    whole = true;
+  }
+
+  /** Returns the message if it lies in an array of its own. */
+  byte @Nullable [] array() {
+    return target.gather() == null ? target.array() : null;
+  }
+
+  /** Returns a buffer that starts with the message, which must lie in the library's memory. */
+  ByteBuffer bytes() {
+    return staged != null ? staged.memory().chunk(0) : ByteBuffer.wrap(target.array());
+  }
+
+  /** Copies a whole message out of the slices of a reader that has cancelled, for the next one. */
+  void salvage(Budget budget) {
+    try {
+      byte[] copy = InFlightOperation.newArray(length());
+      SliceList slices = requireNonNull(target.gather());
+      target.reset(slices, length());
+      target.copy(true, ByteBuffer.wrap(copy), 0, length());
+      target.reset(copy, length());
+      slices.release();
+      recipient = null;
+      // The bytes are here already, so this only makes later messages wait for the room.
+      room = budget.reserve(length(), () -> {});
+    } catch (PenstockException noHeap) {
+      release();
+      whole = false;
+      throw noHeap;
+    }
+  }
+
+  /** Leaves a whole message that outlives its endpoint to the collector, should nobody take it. */
+  void orphan() {
+    if (room != null) {
+      room.release();
+    }
+    if (staged != null) {
+      staged.deregister();
+    }
+  }
+
+  void release() {
+    if (room != null) {
+      room.release();
+    }
+    if (staged != null) {
+      requireNonNull(staging).giveBack(staged);
+    }
+    if (recipient != null) {
+      requireNonNull(target.gather()).release();
+    }
+  }
+}

@@ -1,0 +1,97 @@
+package io.penstock.internal.receive;
+
+import io.penstock.PenstockException;
+import io.penstock.PenstockException.Reason;
+import io.penstock.internal.loop.ProgressLoop;
+import io.penstock.internal.memory.DataCursor;
+import io.penstock.internal.memory.SliceList;
+import io.penstock.internal.wire.OfferFrame;
+import io.penstock.spi.os.Sizes;
+import java.nio.ByteBuffer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import reactor.core.CoreSubscriber;
+
+/** Receives one message into slices, and emits its length. */
+final class ScatterSubscription extends ReceiveSubscription<Long> {
+  private final Supplier<ReceiveLane> source;
+  private final SliceList scatter;
+  private @Nullable PenstockException problem;
+  private boolean retained;
+
+  ScatterSubscription(
+      ProgressLoop loop,
+      CoreSubscriber<? super Long> subscriber,
+      Supplier<ReceiveLane> source,
+      SliceList scatter) {
+    super(loop, subscriber);
+    this.source = source;
+    this.scatter = scatter;
+    try {
+      scatter.check(true);
+      scatter.retain();
+      retained = true;
+    } catch (PenstockException e) {
+      problem = e;
+    }
+  }
+
+  @Override
+  protected ReceiveLane find() {
+    if (problem != null) {
+      throw problem;
+    }
+    return source.get();
+  }
+
+  @Override
+  boolean fits(int length) {
+    if (length > scatter.length()) {
+      fail(
+          new PenstockException(
+              Reason.TOO_LARGE,
+              "the next message has "
+                  + Sizes.format(length)
+                  + ", and the slices hold "
+                  + Sizes.format(scatter.length())
+                  + "; it is still there, for a receive with more room"));
+      return false;
+    }
+    return true;
+  }
+
+  @Override
+  void take(ByteBuffer buffer, int at, int length) {
+    DataCursor into = new DataCursor();
+    into.reset(scatter, length);
+    into.copy(false, buffer, at, length);
+    finish((long) length);
+  }
+
+  @Override
+  void take(byte[] array, int at, int length) {
+    take(ByteBuffer.wrap(array), at, length);
+  }
+
+  @Override
+  RendezvousBuffer land(ReceiveLane from, OfferFrame offer, Rendezvous rendezvous) {
+    return RendezvousBuffer.inSlices(from, offer, this, scatter);
+  }
+
+  @Override
+  void take(RendezvousBuffer landed) {
+    if (landed.recipient() == this) {
+      finish((long) landed.length());
+    } else {
+      take(landed.bytes(), 0, landed.length());
+    }
+  }
+
+  @Override
+  protected void release() {
+    if (retained) {
+      retained = false;
+      scatter.release();
+    }
+  }
+}

@@ -1,0 +1,146 @@
+package io.penstock.internal.rma;
+
+import static java.util.Objects.requireNonNull;
+
+import io.penstock.Decoder;
+import io.penstock.Encoder;
+import io.penstock.PenstockException;
+import io.penstock.PenstockException.Reason;
+import io.penstock.RemoteRegion;
+import io.penstock.Slice;
+import io.penstock.internal.codec.CodecRunner;
+import io.penstock.internal.memory.Memory;
+import io.penstock.internal.send.DefaultOperation;
+import io.penstock.internal.send.Handoff;
+import io.penstock.internal.send.InFlightOperation;
+import io.penstock.internal.send.SendPublishers;
+import io.penstock.spi.os.Mapping;
+import io.penstock.spi.os.Sizes;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
+
+/**
+ * This side's hold on a peer's region. It tells the owner once it is closed and its work has ended.
+ */
+final class DefaultRemoteRegion implements RemoteRegion {
+  final RemoteRegions table;
+  final int handle;
+  final RegionDescriptor export;
+
+  /** The region itself, if it is mapped here. */
+  final @Nullable Memory mapped;
+
+  private final SendPublishers publishers;
+  private final Handoff handoff;
+  private @Nullable Mapping mapping;
+  private @Nullable String closedBy;
+  private int unfinished;
+
+  DefaultRemoteRegion(
+      RemoteRegions table,
+      SendPublishers publishers,
+      Handoff handoff,
+      int handle,
+      RegionDescriptor export,
+      @Nullable Mapping mapping) {
+    this.table = table;
+    this.publishers = publishers;
+    this.handoff = handoff;
+    this.handle = handle;
+    this.export = export;
+    this.mapping = mapping;
+    mapped = mapping == null ? null : Memory.over(mapping, export.size());
+  }
+
+  void checkOpen() {
+    if (closedBy != null) {
+      throw new PenstockException(
+          Reason.REGION_CLOSED,
+          "the remote region was closed by " + closedBy + "; attach to one that is open");
+    }
+  }
+
+  void operationAdmitted() {
+    unfinished++;
+  }
+
+  void operationFinished() {
+    if (--unfinished == 0 && closedBy != null) {
+      table.detach(this);
+    }
+  }
+
+  void shut(String by) {
+    if (closedBy == null) {
+      closedBy = by;
+      if (unfinished == 0) {
+        table.detach(this);
+      }
+    }
+  }
+
+  void unmap() {
+    if (mapping != null) {
+      mapping.unmap();
+      mapping = null;
+    }
+  }
+
+  @Override
+  public long size() {
+    return export.size();
+  }
+
+  @Override
+  public Mono<Void> put(long offset, byte[] data) {
+    return publishers.post(DefaultOperation.put(this, offset, data));
+  }
+
+  @Override
+  public Mono<Void> put(long offset, Slice... gather) {
+    return publishers.post(DefaultOperation.put(this, offset, gather));
+  }
+
+  @Override
+  public <T> Mono<Void> put(long offset, T value, Encoder<? super T> encoder) {
+    return publishers.post(DefaultOperation.put(this, offset, value, encoder));
+  }
+
+  @Override
+  public Mono<byte[]> get(long offset, int length) {
+    return publishers.post(DefaultOperation.get(this, offset, length), op -> op.data().array());
+  }
+
+  @Override
+  public Mono<Void> get(long offset, Slice... scatter) {
+    return publishers.post(DefaultOperation.get(this, offset, scatter));
+  }
+
+  @Override
+  public <T> Mono<T> get(long offset, int length, Decoder<? extends T> decoder) {
+    requireNonNull(decoder, "decoder");
+    return get(offset, length).map(bytes -> new CodecRunner().decode(decoder, bytes, 0, length));
+  }
+
+  @Override
+  public Mono<Long> fetchAdd(long offset, long delta) {
+    return publishers.post(
+        DefaultOperation.fetchAdd(this, offset, delta), InFlightOperation::result);
+  }
+
+  @Override
+  public Mono<Long> compareAndSwap(long offset, long expected, long value) {
+    return publishers.post(
+        DefaultOperation.compareAndSwap(this, offset, expected, value), InFlightOperation::result);
+  }
+
+  @Override
+  public void close() {
+    handoff.run(() -> shut("this side"));
+  }
+
+  @Override
+  public String toString() {
+    return "RemoteRegion[" + Sizes.format(size()) + "]";
+  }
+}

@@ -1,0 +1,101 @@
+package io.penstock.internal.send;
+
+import io.penstock.PenstockException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Work that must start in order, and the one way to start it. The {@link SendScheduler} keeps the
+ * queue.
+ */
+public abstract class SendLane {
+  /** What came of an attempt to move the first work on. */
+  public enum Advance {
+    /** All of it is posted, or it failed. */
+    DONE,
+    /** A part is posted, and the rest may follow once others have had a turn. */
+    MORE,
+    /** {@code NO_RESOURCE}: the room in packets, which lanes share, is used up. */
+    NO_ROOM,
+    /** {@code NO_RESOURCE}: the transport's send queue is full. */
+    NO_SLOT,
+    /** {@code NO_RESOURCE} for this lane alone, until it calls {@link #resume}. */
+    BLOCKED
+  }
+
+  private final SendScheduler scheduler;
+  private final Barriers barriers;
+  @Nullable InFlightOperation head;
+  @Nullable InFlightOperation tail;
+
+  /** Whether one of the scheduler's queues holds this lane. */
+  boolean listed;
+
+  /** Whether the scheduler would find this lane if it had to fail all work. */
+  boolean known;
+
+  protected SendLane(SendScheduler scheduler) {
+    this.scheduler = scheduler;
+    barriers = scheduler.barriers();
+  }
+
+  /** Returns whether {@link #advance} would start this work now, were it the first. */
+  protected abstract boolean accepts(InFlightOperation op);
+
+  /**
+   * Posts what it can. A {@link PenstockException} fails the work, so none may follow its begin.
+   */
+  protected abstract Advance advance(InFlightOperation op);
+
+  /** Returns whether this lane's work is one-sided, and so always covered by flush and fence. */
+  protected boolean isOneSided() {
+    return false;
+  }
+
+  /** Returns whether this lane may be dropped while its endpoint lives on. */
+  protected boolean isTransient() {
+    return false;
+  }
+
+  /**
+   * Returns whether the peer may have set memory aside for the first work. Other lanes may be
+   * waiting for that memory, so nothing on this side may hold the work back any more.
+   */
+  protected boolean isAwaited() {
+    return false;
+  }
+
+  protected void onAdmitted(InFlightOperation op) {}
+
+  /** Undoes what was done for the first work, which leaves before it has started. */
+  protected void onWithdrawn() {}
+
+  /** Notes that the segments posted so far for the first work are done. */
+  protected void onSegmentsDone() {}
+
+  protected abstract void onFinished(InFlightOperation op);
+
+  final void finished(InFlightOperation op) {
+    scheduler.unfinished--;
+    onFinished(op);
+  }
+
+  /** Returns whether new work could start without overtaking any. */
+  protected final boolean isClear() {
+    return head == null && !barriers.isFenced();
+  }
+
+  /** Has dispatch look at this lane again. */
+  protected final void resume() {
+    scheduler.resume(this);
+  }
+
+  /** Fails one operation if it has not started. */
+  protected final void withdraw(InFlightOperation op, PenstockException cause) {
+    scheduler.withdraw(op, cause);
+  }
+
+  /** Fails all operations that have not started. */
+  public final void withdrawAll(PenstockException cause) {
+    scheduler.withdrawAll(this, cause);
+  }
+}

@@ -1,0 +1,66 @@
+package io.penstock.internal.send;
+
+import io.penstock.Kind;
+import io.penstock.Tier;
+import java.lang.invoke.VarHandle;
+import java.util.Arrays;
+
+/** Traffic counts. One thread writes them; others may take a copy that trails by a moment. */
+public final class TrafficCounters {
+  private static final int TIERS = Tier.values().length;
+  private static final int CELLS = Kind.values().length * TIERS;
+  private static final int NO_RESOURCE = 2 * CELLS;
+
+  private final long[] counts = new long[NO_RESOURCE + 1];
+
+  public TrafficCounters() {}
+
+  /** Returns the cell for {@link #count(int, long)}. */
+  public static int cell(Kind kind, Tier tier) {
+    return 2 * (kind.ordinal() * TIERS + tier.ordinal());
+  }
+
+  public void count(int cell, long bytes) {
+    counts[cell]++;
+    counts[cell + 1] += bytes;
+  }
+
+  public void count(int cell, int operations, long bytes) {
+    counts[cell] += operations;
+    counts[cell + 1] += bytes;
+  }
+
+  public void countNoResource() {
+    counts[NO_RESOURCE]++;
+  }
+
+  public long noResourceCount() {
+    return counts[NO_RESOURCE];
+  }
+
+  public long operations(Kind kind, Tier tier) {
+    return counts[cell(kind, tier)];
+  }
+
+  public long bytes(Kind kind, Tier tier) {
+    return counts[cell(kind, tier) + 1];
+  }
+
+  public long operations(Kind kind) {
+    return operations(kind, Tier.SHORT)
+        + operations(kind, Tier.BCOPY)
+        + operations(kind, Tier.ZCOPY);
+  }
+
+  public long bytes(Kind kind) {
+    return bytes(kind, Tier.SHORT) + bytes(kind, Tier.BCOPY) + bytes(kind, Tier.ZCOPY);
+  }
+
+  /** Returns new counters that hold the sums of these and others. */
+  public TrafficCounters plus(TrafficCounters other) {
+    VarHandle.acquireFence();
+    TrafficCounters sum = new TrafficCounters();
+    Arrays.setAll(sum.counts, i -> counts[i] + other.counts[i]);
+    return sum;
+  }
+}

@@ -1,0 +1,276 @@
+package io.penstock.internal.send;
+
+import static java.util.Objects.requireNonNull;
+
+import io.penstock.PenstockException;
+import io.penstock.Status;
+import io.penstock.internal.codec.CodecRunner;
+import io.penstock.internal.memory.DataCursor;
+import io.penstock.internal.memory.SliceList;
+import io.penstock.internal.wire.FrameWriter;
+import io.penstock.spi.Link;
+import io.penstock.spi.LinkLimits;
+import io.penstock.spi.Registrar;
+import io.penstock.spi.Transfer;
+import io.penstock.spi.os.Words;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Posts segments of work to a link, and ends them in the same order as the link completes them. */
+public final class TransferQueue {
+  private static final Logger LOG = LoggerFactory.getLogger(TransferQueue.class);
+
+  /** The most bytes of one bounced segment. */
+  public static final int MAX_BCOPY = BounceBuffer.MAX_SEGMENT;
+
+  private static final long NOT_BOUNCED = -1;
+
+  private final Link link;
+  private final LinkLimits limits;
+  private final @Nullable Registrar registrar;
+  private final CodecRunner codecs;
+  private final Runnable wake;
+  private final Consumer<Throwable> onFailure;
+  private final TransferDescriptor pieces;
+  private final int depth;
+
+  // One record for each slot, in a ring.
+  private final @Nullable InFlightOperation[] ops;
+  private final long[] bouncedAt;
+  private final int[] lengths;
+  private final boolean[] reads;
+  private int oldest;
+  private int count;
+  private @Nullable BounceBuffer bounce;
+  private boolean unflushed;
+
+  public TransferQueue(
+      Link link, int depth, CodecRunner codecs, Runnable wake, Consumer<Throwable> onFailure) {
+    this.link = link;
+    this.depth = depth;
+    this.codecs = codecs;
+    this.wake = wake;
+    this.onFailure = onFailure;
+    limits = link.limits();
+    registrar = link.registrar();
+    pieces = new TransferDescriptor(registrar);
+    ops = new InFlightOperation[depth];
+    bouncedAt = new long[depth];
+    lengths = new int[depth];
+    reads = new boolean[depth];
+  }
+
+  public LinkLimits limits() {
+    return limits;
+  }
+
+  public @Nullable Registrar registrar() {
+    return registrar;
+  }
+
+  /** Returns whether the link puts and gets by itself. */
+  public boolean isDirect() {
+    return limits.relayReason() == null;
+  }
+
+  /** Returns whether the next segment of this work would be posted. */
+  public boolean accepts(InFlightOperation op) {
+    if (count == depth || !link.canPost()) {
+      return false;
+    }
+    return bounce == null
+        || op.data().isInPlace()
+        || bounce.find((int) Math.min(op.data().remaining(), MAX_BCOPY)) >= 0;
+  }
+
+  /** Makes sure that a work's slices are registered, or throws. */
+  public void register(SliceList gather) {
+    if (registrar != null) {
+      gather.register(registrar);
+    }
+  }
+
+  /** Like {@link #register}, but has memory that the kernel will never pin copied instead. */
+  public void registerOrStage(DataCursor data) {
+    try {
+      register(requireNonNull(data.gather()));
+    } catch (PenstockException e) {
+      if (e.reason() != PenstockException.Reason.UNSUPPORTED) {
+        throw e;
+      }
+      LOG.debug("copying slices, because their memory cannot be registered", e);
+      data.stage();
+    }
+  }
+
+  /** Like {@link #register}, for a caller that can copy instead. */
+  public boolean tryRegister(SliceList gather) {
+    try {
+      register(gather);
+      return true;
+    } catch (PenstockException e) {
+      LOG.debug("copying a message, because its memory cannot be registered", e);
+      return false;
+    }
+  }
+
+  /**
+   * Posts the next segment of work, at most {@code most} bytes, and returns its length; 0 if
+   * refused.
+   */
+  public int post(
+      InFlightOperation op, Transfer.Opcode opcode, long remoteAddress, int remoteKey, long most) {
+    if (!accepts(op)) {
+      return 0;
+    }
+    DataCursor data = op.data();
+    pieces.reset(opcode, remoteAddress, remoteKey);
+    int limit = (int) Math.min(most, limits.maxTransfer());
+    if (!data.isInPlace()) {
+      return postBounced(op, opcode, Math.min(limit, MAX_BCOPY));
+    }
+    int length = data.pass(pieces, limit, limits.maxGather());
+    if (!postPieces()) {
+      data.rewind(length);
+      return 0;
+    }
+    record(op, NOT_BOUNCED, length, false);
+    return length;
+  }
+
+  private int postBounced(InFlightOperation op, Transfer.Opcode opcode, int length) {
+    if (bounce == null) {
+      bounce = new BounceBuffer();
+    }
+    long position = bounce.find(length);
+    int at = BounceBuffer.offset(position);
+    pieces.add(bounce.backing(), at, length);
+    boolean put = opcode == Transfer.Opcode.PUT;
+    if (put) {
+      op.write(codecs, bounce.buffer(), at, length);
+    } else {
+      pieces.operands(op.description().operand(), op.description().expected());
+    }
+    if (!postPieces()) {
+      if (put) {
+        op.unwrite(bounce.buffer(), at, length);
+      }
+      return 0;
+    }
+    bounce.take(position, length);
+    record(op, position, length, !put);
+    return length;
+  }
+
+  private boolean postPieces() {
+    try {
+      return link.post(pieces) != Status.NO_RESOURCE;
+    } catch (RuntimeException e) {
+      onFailure.accept(e);
+      return false;
+    }
+  }
+
+  /** Returns whether slices of this length are better gathered by the link than copied. */
+  public boolean gathers(long length) {
+    return length >= limits.minGatheredPacket();
+  }
+
+  /**
+   * Sends the next registered slices as the body of a frame for which room was reserved, if a slot
+   * is free and one gather list holds from {@code least} to {@code most} bytes.
+   */
+  public boolean gather(
+      FrameWriter writer, int type, int lane, InFlightOperation op, int least, int most) {
+    if (count == depth) {
+      return false;
+    }
+    pieces.reset(Transfer.Opcode.PUT, 0, 0);
+    int length = op.data().pass(pieces, most, limits.maxGather());
+    if (length < least) {
+      op.data().rewind(length);
+      return false;
+    }
+    if (writer.appendGathered(type, lane, pieces) == Status.IN_PROGRESS) {
+      record(op, NOT_BOUNCED, length, false);
+    }
+    return true;
+  }
+
+  private void record(InFlightOperation op, long position, int length, boolean read) {
+    int slot = oldest + count < depth ? oldest + count : oldest + count - depth;
+    ops[slot] = op;
+    bouncedAt[slot] = position;
+    lengths[slot] = length;
+    reads[slot] = read;
+    count++;
+    op.segmentPosted();
+    if (!unflushed) {
+      unflushed = true;
+      wake.run();
+    }
+  }
+
+  /**
+   * Notes that the link was flushed, and returns 1 if anything had been posted since the last time.
+   */
+  public int flushed() {
+    int posted = unflushed ? 1 : 0;
+    unflushed = false;
+    return posted;
+  }
+
+  /** Ends the oldest segments. */
+  public void complete(int completed) {
+    if (completed > count) {
+      throw new IllegalStateException(
+          "the link completed " + completed + " of " + count + " transfers");
+    }
+    for (int i = 0; i < completed; i++) {
+      int slot = oldest;
+      InFlightOperation op = take();
+      if (bouncedAt[slot] != NOT_BOUNCED) {
+        unbounce(op, bouncedAt[slot], lengths[slot], reads[slot]);
+      }
+      op.segmentDone();
+    }
+  }
+
+  private void unbounce(InFlightOperation op, long position, int length, boolean read) {
+    BounceBuffer from = requireNonNull(bounce);
+    if (read && op.description().type().isAtomic()) {
+      op.result(Words.getLong(from.buffer(), BounceBuffer.offset(position)));
+    } else if (read) {
+      op.data().copy(false, from.buffer(), BounceBuffer.offset(position), length);
+    }
+    from.free(position, length);
+  }
+
+  private InFlightOperation take() {
+    InFlightOperation op = requireNonNull(ops[oldest]);
+    ops[oldest] = null;
+    oldest = oldest + 1 == depth ? 0 : oldest + 1;
+    count--;
+    return op;
+  }
+
+  /** Frees what an idle endpoint need not keep. */
+  public void trim() {
+    pieces.forget();
+  }
+
+  /** Fails all that is posted, after the link has closed. */
+  public void failAll(PenstockException cause) {
+    while (count > 0) {
+      InFlightOperation op = take();
+      op.fail(cause);
+      op.segmentDone();
+    }
+    pieces.forget();
+    if (bounce != null) {
+      bounce.backing().close();
+    }
+  }
+}
