@@ -1,6 +1,7 @@
 package io.penstock.verbs;
 
 import io.penstock.Node;
+import io.penstock.verbs.internal.datagram.UnicastPort;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -16,7 +17,7 @@ public interface Datagrams extends AutoCloseable {
    * {@link Node.Builder#secret}, or {@link Node.Builder#insecure}. Cancelling closes the result.
    */
   static Mono<Datagrams> bind(Node node, String address) {
-    return BoundDatagrams.bind(node, address);
+    return UnicastPort.bind(node, address);
   }
 
   /** Returns the bound address. */

@@ -1,6 +1,7 @@
 package io.penstock.verbs;
 
 import io.penstock.Node;
+import io.penstock.verbs.internal.datagram.MulticastPort;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -11,14 +12,17 @@ public interface MulticastReceiver extends AutoCloseable {
    * Cancelling leaves the group.
    */
   static Mono<MulticastReceiver> join(Node node, String group, String address) {
-    return GroupReceiver.join(node, group, address);
+    return MulticastPort.joinAsReceiver(node, group, address);
   }
 
   /**
    * Joins a group for each subscriber, emits the messages of one id, and leaves on cancellation.
    */
   static Flux<Datagram> receive(Node node, String group, String address, int id) {
-    return GroupReceiver.receive(node, group, address, id);
+    return Flux.usingWhen(
+        join(node, group, address),
+        member -> member.receive(id),
+        member -> Mono.fromRunnable(member::close));
   }
 
   /** Emits the messages of an id, as {@link Datagrams#receive} does. */

@@ -1,6 +1,7 @@
 package io.penstock.verbs;
 
 import io.penstock.Node;
+import io.penstock.verbs.internal.datagram.MulticastPort;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Mono;
 
@@ -11,7 +12,7 @@ public interface MulticastSender extends AutoCloseable {
    * Cancelling leaves the group.
    */
   static Mono<MulticastSender> join(Node node, String group, String address) {
-    return GroupSender.join(node, group, address);
+    return MulticastPort.joinAsSender(node, group, address);
   }
 
   /** Returns the address that receivers see as {@link Datagram#sender}. */

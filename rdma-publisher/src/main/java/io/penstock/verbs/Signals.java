@@ -1,6 +1,7 @@
 package io.penstock.verbs;
 
 import io.penstock.Node;
+import io.penstock.verbs.internal.datagram.SignalPort;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -29,7 +30,7 @@ public interface Signals extends AutoCloseable {
 
   /** Binds an address, with a limit of 1 to 1,024 on signals that await their reply. */
   static Mono<Signals> bind(Node node, String address, int maxOutstanding) {
-    return BoundSignals.bind(node, address, maxOutstanding);
+    return SignalPort.bind(node, address, maxOutstanding);
   }
 
   /** Returns the bound address. */

@@ -2,7 +2,6 @@ package io.penstock.verbs.internal.ud;
 
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
-import io.penstock.internal.datagram.Ports;
 import io.penstock.spi.EventLoop;
 import io.penstock.spi.os.Errno;
 import io.penstock.verbs.internal.abi.Constants;
@@ -20,7 +19,7 @@ import org.slf4j.LoggerFactory;
  * Requests and replies through the connection manager's service ID resolution (SIDR), which needs
  * no queue pair. Each request has an id of its own at both ends, for just as long as it lasts.
  */
-class SidrPort implements Ports.Port {
+class SidrPort implements PortProvider.Port {
   private static final int MAX_REQUEST = 180;
   private static final int BACKLOG = 1024;
   private static final int ETIMEDOUT = 110;
@@ -29,7 +28,7 @@ class SidrPort implements Ports.Port {
   private static final int SIDR_UNSUPPORTED = 1;
 
   final CmId id;
-  final Ports.Events events;
+  final PortProvider.Events events;
   private final CmChannel channel;
   private final InetSocketAddress address;
   private final Teardown teardown;
@@ -38,7 +37,7 @@ class SidrPort implements Ports.Port {
       EventLoop loop,
       InetSocketAddress wanted,
       DeviceChoice choice,
-      Ports.Events events,
+      PortProvider.Events events,
       Teardown teardown) {
     this.events = events;
     this.teardown = teardown;
@@ -94,7 +93,7 @@ class SidrPort implements Ports.Port {
     try {
       request.accept(RdmaConnParam.sidr(reply, queuePair));
     } catch (PenstockException e) {
-      // The asker repeats its request, and its own time-out tells it if no reply gets through.
+      // The peer repeats its request, and its own time-out tells it if no reply gets through.
       LoggerFactory.getLogger(SidrPort.class).debug("{} could not reply", address, e);
     } finally {
       request.close();
@@ -112,37 +111,42 @@ class SidrPort implements Ports.Port {
   }
 
   @Override
-  public final EventLoop.Handle ask(InetSocketAddress peer, byte[] request, Ports.Asker asker) {
-    CmId asking = channel.open(Constants.RDMA_PS_UDP);
+  public final EventLoop.Handle request(
+      InetSocketAddress peer, byte[] request, PortProvider.ReplyHandler handler) {
+    CmId requestId = channel.open(Constants.RDMA_PS_UDP);
     try {
-      int errno = asking.tryBind(new InetSocketAddress(address.getAddress(), 0));
+      int errno = requestId.tryBind(new InetSocketAddress(address.getAddress(), 0));
       if (errno != 0) {
         throw Errno.failure(Reason.CONNECT_FAILED, "rdma_bind_addr", errno);
       }
-      asking.resolve(peer, event -> onProgress(asking, event, peer, request, asker));
+      requestId.resolve(peer, event -> onProgress(requestId, event, peer, request, handler));
     } catch (RuntimeException e) {
-      asking.close();
+      requestId.close();
       throw e;
     }
-    return asking::close;
+    return requestId::close;
   }
 
   private void onProgress(
-      CmId asking, RdmaCmEvent event, InetSocketAddress peer, byte[] request, Ports.Asker asker) {
+      CmId requestId,
+      RdmaCmEvent event,
+      InetSocketAddress peer,
+      byte[] request,
+      PortProvider.ReplyHandler handler) {
     if (event.type() == RdmaCmEvent.Type.RDMA_CM_EVENT_ROUTE_RESOLVED) {
       try {
-        asking.connect(RdmaConnParam.sidr(request, 0));
+        requestId.connect(RdmaConnParam.sidr(request, 0));
       } catch (PenstockException e) {
-        asking.close();
-        asker.onFailed(e);
+        requestId.close();
+        handler.onFailed(e);
       }
       return;
     }
-    asking.close();
+    requestId.close();
     if (event.type() == RdmaCmEvent.Type.RDMA_CM_EVENT_ESTABLISHED) {
-      asker.onReply(event.privateData(), () -> path(event));
+      handler.onReply(event.privateData(), () -> path(event));
     } else {
-      asker.onFailed(explain(event, format(peer)));
+      handler.onFailed(explain(event, format(peer)));
     }
   }
 
@@ -164,7 +168,7 @@ class SidrPort implements Ports.Port {
   }
 
   /** Returns the way to the queue pair that an event names. */
-  Ports.Path path(RdmaCmEvent event) {
+  PortProvider.Path path(RdmaCmEvent event) {
     throw new UnsupportedOperationException("this port has no queue pair");
   }
 

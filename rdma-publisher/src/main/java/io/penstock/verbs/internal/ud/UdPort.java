@@ -3,7 +3,6 @@ package io.penstock.verbs.internal.ud;
 import static java.util.Objects.requireNonNull;
 
 import io.penstock.PenstockException;
-import io.penstock.internal.datagram.Ports;
 import io.penstock.spi.EventLoop;
 import io.penstock.verbs.internal.abi.Constants;
 import io.penstock.verbs.internal.abi.IbvGrh;
@@ -27,7 +26,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 
 /** A port with an unreliable datagram queue pair. */
-final class UdPort extends SidrPort implements Ports.QueuePort {
+final class UdPort extends SidrPort implements PortProvider.QueuePort {
   private static final int MAX_SENDS = 64;
   private static final int RECEIVES = 128;
   private static final int REPOST_BATCH = 8;
@@ -50,7 +49,7 @@ final class UdPort extends SidrPort implements Ports.QueuePort {
       VerbsDomain domain,
       boolean sending,
       boolean receiving,
-      Ports.Events events,
+      PortProvider.Events events,
       Teardown teardown) {
     super(loop, address, domain.choice(), events, teardown);
     this.teardown = teardown;
@@ -70,7 +69,7 @@ final class UdPort extends SidrPort implements Ports.QueuePort {
     }
   }
 
-  private final class UdPath implements Ports.Path {
+  private final class UdPath implements PortProvider.Path {
     final AddressHandle handle;
 
     /** How many requests must have completed before the handle is free. */
@@ -112,7 +111,7 @@ final class UdPort extends SidrPort implements Ports.QueuePort {
   }
 
   @Override
-  Ports.Path path(RdmaCmEvent event) {
+  PortProvider.Path path(RdmaCmEvent event) {
     UdPath path = new UdPath(new AddressHandle(memory, event));
     paths.add(path);
     return path;
@@ -129,12 +128,12 @@ final class UdPort extends SidrPort implements Ports.QueuePort {
   }
 
   @Override
-  public long departed() {
+  public long completed() {
     return sends.completed();
   }
 
   @Override
-  public void join(InetAddress group, boolean receives, Consumer<Ports.Path> onJoined) {
+  public void join(InetAddress group, boolean receives, Consumer<PortProvider.Path> onJoined) {
     RdmaJoinAttr membership = new RdmaJoinAttr(group, receives);
     id.onEvent(
         event -> {

@@ -1,4 +1,6 @@
-/** Ports for messages without a connection: unreliable datagram queue pairs, groups and SIDR. */
+/**
+ * PortProvider for messages without a connection: unreliable datagram queue pairs, groups and SIDR.
+ */
 @NullMarked
 package io.penstock.verbs.internal.ud;
 

@@ -4,7 +4,6 @@ import static com.tngtech.archunit.base.DescribedPredicate.not;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.name;
-import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.nameStartingWith;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
@@ -32,33 +31,62 @@ class ModuleRulesTest {
           .importPackages("io.penstock");
 
   private static final String[] TRANSPORT_MODULES = {"io.penstock.cma..", "io.penstock.verbs.."};
+  private static final String CORE_INTERNALS = "io.penstock.internal..";
+  private static final String TCP = "io.penstock.internal.tcp";
+  private static final String DATAGRAMS = "io.penstock.verbs.internal.datagram..";
   private static final String METRICS = "io.penstock.metrics..";
   private static final String[] REACTIVE = {"reactor..", "org.reactivestreams.."};
 
   @Test
-  void transportsUseOnlyTheApiTheSpiAndSystemCalls() {
+  void transportsAreWrittenOnTheApiAndTheSpiAlone() {
     noClasses()
         .that(transports())
         .should()
-        .dependOnClassesThat(
-            resideInAPackage("io.penstock.internal..")
-                .and(not(resideInAPackage("io.penstock.internal.tcp")))
-                .and(not(nameStartingWith("io.penstock.internal.datagram.Ports"))))
+        .dependOnClassesThat(resideInAPackage(CORE_INTERNALS).and(not(resideInAPackage(TCP))))
         .check(LIBRARY);
     noClasses()
-        .that()
-        .resideInAnyPackage(TRANSPORT_MODULES)
+        .that(transports())
         .should()
-        .dependOnClassesThat(
-            resideInAPackage("io.penstock.internal..")
-                .and(not(resideInAnyPackage("io.penstock.internal.datagram"))))
+        .dependOnClassesThat()
+        .resideInAPackage(DATAGRAMS)
         .check(LIBRARY);
+  }
+
+  @Test
+  void outsideCoreOnlyTheDatagramCodeUsesItsInternals() {
+    noClasses()
+        .that(resideInAnyPackage(TRANSPORT_MODULES).and(not(resideInAPackage(DATAGRAMS))))
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage(CORE_INTERNALS)
+        .check(LIBRARY);
+  }
+
+  @Test
+  void coreHasNoDatagramCode() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackage("io.penstock.verbs..")
+        .should()
+        .haveNameMatching("(?i).*(datagram|multicast).*")
+        .check(LIBRARY);
+  }
+
+  @Test
+  void noClassNameExistsTwice() {
+    List<String> names =
+        LIBRARY.stream()
+            .filter(JavaClass::isTopLevelClass)
+            .map(JavaClass::getSimpleName)
+            .filter(name -> !name.equals("package-info"))
+            .toList();
+    assertThat(names).contains("Node", "CmaTransport", "VerbsTransport").doesNotHaveDuplicates();
   }
 
   private static DescribedPredicate<JavaClass> transports() {
     // The package io.penstock.verbs itself also holds the reactive API for datagrams.
-    return resideInAnyPackage(
-            "io.penstock.cma..", "io.penstock.verbs.internal..", "io.penstock.internal.tcp")
+    return resideInAnyPackage("io.penstock.cma..", "io.penstock.verbs.internal..", TCP)
+        .and(not(resideInAPackage(DATAGRAMS)))
         .or(name("io.penstock.verbs.VerbsTransport"));
   }
 
@@ -88,6 +116,7 @@ class ModuleRulesTest {
   @Test
   void internalPackagesFormNoCycle() {
     slices().matching("io.penstock.internal.(*)..").should().beFreeOfCycles().check(LIBRARY);
+    slices().matching("io.penstock.verbs.internal.(*)..").should().beFreeOfCycles().check(LIBRARY);
   }
 
   @Test
@@ -126,7 +155,7 @@ class ModuleRulesTest {
   /** The samples are not on this class path, and need not be built, so this reads their source. */
   @Test
   void samplesUseOnlyThePublicApi() throws IOException {
-    try (Stream<Path> files = Files.walk(Path.of("..", "samples"))) {
+    try (Stream<Path> files = Files.walk(Path.of("..", "..", "samples"))) {
       List<Path> sources =
           files.filter(file -> file.toString().matches(".*/src/main/.*\\.java")).toList();
       assertThat(sources).isNotEmpty();

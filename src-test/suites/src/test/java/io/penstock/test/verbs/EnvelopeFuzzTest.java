@@ -3,7 +3,7 @@ package io.penstock.test.verbs;
 import static io.penstock.test.harness.Payloads.text;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.penstock.internal.datagram.Envelope;
+import io.penstock.verbs.internal.datagram.Envelope;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
