@@ -107,6 +107,16 @@
         <configuration>
           <argLine>--enable-native-access=ALL-UNNAMED</argLine>
           <trimStackTrace>false</trimStackTrace>
+          <!-- These tests mostly wait for processes, so those of one class run side by side. -->
+          <properties>
+            <configurationParameters>
+              junit.jupiter.execution.parallel.enabled = true
+              junit.jupiter.execution.parallel.mode.default = concurrent
+              junit.jupiter.execution.parallel.mode.classes.default = same_thread
+              junit.jupiter.execution.parallel.config.strategy = fixed
+              junit.jupiter.execution.parallel.config.fixed.parallelism = 4
+            </configurationParameters>
+          </properties>
         </configuration>
       </plugin>
     </plugins>

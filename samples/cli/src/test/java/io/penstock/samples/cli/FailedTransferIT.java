@@ -12,10 +12,13 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 import reactor.core.publisher.Flux;
 
 /** Each way to fail must be reported on both sides, and leave the folder as it was. */
 @Tag("once")
+@Execution(ExecutionMode.SAME_THREAD)
 class FailedTransferIT extends ProcessTestBase {
   private static final byte[] OLD = noise(77);
 

@@ -31,7 +31,7 @@ class TransferIT extends ProcessTestBase {
   }
 
   @Test
-  @Tag("once")
+  @Tag("long")
   void threeGibibytesCrossOverCma() throws Exception {
     Path in = folder.resolve("in");
     long size = 3L << 30;

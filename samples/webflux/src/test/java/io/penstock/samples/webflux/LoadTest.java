@@ -56,6 +56,7 @@ class LoadTest {
   }
 
   @Test
+  @Tag("long")
   void halfAGibibyteComesBackIdenticalThroughCurl(@TempDir Path folder) throws Exception {
     Path sent = folder.resolve("sent");
     Path received = folder.resolve("received");

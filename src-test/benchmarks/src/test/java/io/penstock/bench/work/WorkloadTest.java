@@ -15,6 +15,7 @@ import reactor.core.scheduler.Schedulers;
 
 /** Runs Penstock's workloads, and has their two sides disagree about a round. */
 @Tag("once")
+@Tag("slow")
 @Timeout(120)
 class WorkloadTest {
   private static final Site SITE = Site.loopback("cma");

@@ -24,6 +24,7 @@ import org.junit.jupiter.params.provider.CsvSource;
  * Installs the library as a release would, and uses it from a project that shares nothing with it.
  */
 @Tag("once")
+@Tag("slow")
 class AdoptionTest {
   private static final Path CHECKOUT = Path.of("../..").toAbsolutePath().normalize();
   private static final List<String> LIBRARIES =

@@ -29,6 +29,7 @@ import org.junit.jupiter.api.io.TempDir;
  * no look-up and no mistyped address leaves it.
  */
 @Tag("once")
+@Tag("slow")
 class AddressTest {
   private static Peer isolated(Rig rig, Path hosts) throws IOException {
     Files.writeString(

@@ -23,9 +23,11 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
+import org.junit.jupiter.api.Tag;
 import reactor.core.publisher.Flux;
 
 /** Closes and collections in the middle of transfers. */
+@Tag("slow")
 class CloseRaceTest {
   private static final int SIZE = Scale.of(300 * KIB, 20 * KIB);
 

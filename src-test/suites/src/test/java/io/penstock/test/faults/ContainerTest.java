@@ -23,6 +23,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Peers in namespaces of their own. */
 @Tag("once")
+@Tag("slow")
 class ContainerTest {
   @OnEachTransport(Mode.CMA)
   void containersOfOnePodUseRingsAndNeverAimAtAnUnprovedPid(Rig rig) {

@@ -17,6 +17,7 @@ import org.junit.jupiter.api.Tag;
 
 /** The kernel or the user id rules out cross-memory attach. */
 @Tag("once")
+@Tag("slow")
 class DeniedCmaTest {
   @OnEachTransport(Mode.CMA)
   void aDenialInOneDirectionRelaysOnlyThatDirection(Rig rig) {

@@ -39,6 +39,7 @@ import reactor.core.publisher.Flux;
 
 /** A process that has run out of descriptors, at each step of a connection. */
 @Tag("once")
+@Tag("slow")
 class DescriptorLimitTest {
   private static final List<String> LIMITED = List.of("prlimit", "--nofile=512:512");
   private static final Deque<InputStream> HOARD = new ArrayDeque<>();

@@ -28,6 +28,7 @@ import reactor.core.publisher.Mono;
 
 /** Nothing grows with time or with use. Both ends are JVMs of their own, with a fixed heap. */
 @Tag("once")
+@Tag("slow")
 class FlatMemoryTest {
   private static final String[] FIXED_HEAP = {"-Xms64m", "-Xmx64m", "-XX:+AlwaysPreTouch"};
 
@@ -75,7 +76,7 @@ class FlatMemoryTest {
   }
 
   @OnEachTransport({Mode.CMA, Mode.TCP, Mode.VERBS})
-  void tenThousandCancelledStreamsAndClosedEndpointsLeaveNothing(Rig rig) {
+  void thousandsOfCancelledStreamsAndClosedEndpointsLeaveNothing(Rig rig) {
     Peer server = rig.spawn(List.of(), FIXED_HEAP);
     Peer client = rig.spawn(List.of(), FIXED_HEAP);
     Mode mode = rig.mode();
@@ -88,7 +89,8 @@ class FlatMemoryTest {
     int batch = Scale.of(500, 5);
     Runnable churn = () -> client.tell(side -> churn(side, address, key, batch));
     churn.run();
-    assertFlat(List.of(server, client), () -> range(20).forEach(i -> churn.run()));
+    assertFlat(
+        List.of(server, client), () -> range(Scale.repeats(4, 20)).forEach(i -> churn.run()));
   }
 
   private static void churn(Side side, String address, long key, int count) {

@@ -33,6 +33,7 @@ import reactor.core.publisher.Mono;
 
 /** Lengths, counters and positions beyond 31 and 32 bits. */
 @Tag("once")
+@Tag("slow")
 class HugeTransferTest {
   @OnEachTransport({Mode.CMA, Mode.TCP})
   void oneTransferOf3GiBCompletesWhole(Rig rig) {
@@ -93,6 +94,7 @@ class HugeTransferTest {
         .contains("EFAULT");
   }
 
+  @Tag("long")
   @OnEachTransport({Mode.CMA, Mode.TCP})
   void anIdAndAStreamGoOnPast4GiB(Rig rig) {
     int length = 60_001;

@@ -33,6 +33,7 @@ import reactor.core.publisher.Mono;
 import reactor.util.retry.Retry;
 
 /** Processes that end by {@code SIGKILL}. */
+@Tag("slow")
 class KilledPeerTest {
   @OnEachTransport
   void allWorkFailsWithinASecondNoMessageIsPartialAndRetryReconnects(Rig rig) {

@@ -21,6 +21,7 @@ import org.junit.jupiter.api.Tag;
 
 /** Two hosts, as network namespaces with a link between them. */
 @Tag("once")
+@Tag("slow")
 class NetworkTest {
   @OnEachTransport(Mode.TCP)
   void hostsFallBackToTcpWithASecretAndFailAtTheTimeOutWhenTheLinkIsCut(Rig rig) {

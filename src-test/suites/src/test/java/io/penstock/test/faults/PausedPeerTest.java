@@ -19,6 +19,7 @@ import org.junit.jupiter.api.Test;
 
 /** A long {@code SIGSTOP}, under the default liveness time-out. */
 @Tag("once")
+@Tag("slow")
 class PausedPeerTest {
   @Test
   void streamsOnEveryTransportGoOnAfterFifteenSeconds() {

@@ -11,6 +11,9 @@ public final class Scale {
   /** Whether this is an emulated guest: small sizes, no spinning, long time-outs. */
   public static final boolean SLOW = Boolean.getBoolean("penstock.test.slow");
 
+  /** Whether this is {@code ./check --long}, in which tests repeat themselves more. */
+  public static final boolean LONG = Boolean.getBoolean("penstock.test.long");
+
   /** The address of this host that nodes listen on. */
   public static final String HOST = System.getProperty("penstock.test.host", "127.0.0.1");
 
@@ -22,6 +25,11 @@ public final class Scale {
 
   public static int of(int normal, int slow) {
     return SLOW ? slow : normal;
+  }
+
+  /** Returns how often to repeat something: more often in the long check. */
+  public static int repeats(int usual, int inTheLongCheck) {
+    return LONG ? inTheLongCheck : usual;
   }
 
   /** Returns {@link #HOST} with a port for the kernel to pick. */

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.abort;
 
 import io.penstock.PenstockException;
+import io.penstock.test.harness.Scale;
 import io.penstock.test.harness.SuiteMain;
 import io.penstock.verbs.internal.cm.CmChannel;
 import io.penstock.verbs.internal.cm.DeviceChoice;
@@ -26,6 +27,7 @@ import org.junit.jupiter.api.io.TempDir;
  * always run in the guest. {@code -Dpenstock.test.verbs=NAME,...} selects packages or classes.
  */
 @Tag("once")
+@Tag("slow")
 class VerbsSuiteTest {
   private static final String TESTS = "io.penstock.test.";
   private static final List<String> ON_ANY_DEVICE =
@@ -39,9 +41,16 @@ class VerbsSuiteTest {
   private static final String CLI =
       Path.of("../../samples/cli/target/penstock.jar").toAbsolutePath().normalize().toString();
 
-  /** These start six JVMs, which takes the guest two minutes, so it runs them in the long check. */
+  /** These start JVMs, at ten seconds each in the guest, so it runs them in the long check. */
   private static final List<String> SLOW_IN_THE_GUEST =
-      List.of(TESTS + "faults.FlatMemoryTest", TESTS + "faults.DescriptorLimitTest");
+      List.of(
+          TESTS + "faults.DescriptorLimitTest",
+          TESTS + "faults.FlatMemoryTest",
+          TESTS + "faults.KilledPeerTest",
+          TESTS + "faults.MixedAtomicsTest",
+          TESTS + "faults.PausedPeerTest",
+          TESTS + "faults.RuleBreakerTest",
+          TESTS + "verbs.device.CliCases");
 
   private record Outcome(int status, String output) {}
 
@@ -74,8 +83,8 @@ class VerbsSuiteTest {
 
   @Test
   @Tag("long")
-  void theSlowFaultTestsPassInTheGuest(@TempDir Path folder) throws Exception {
-    requireGuest("the slow fault tests did NOT run on verbs");
+  void theSlowTestsPassInTheGuest(@TempDir Path folder) throws Exception {
+    requireGuest("the slow tests did NOT run on verbs");
     runInGuest(SLOW_IN_THE_GUEST, List.of(), folder);
   }
 
@@ -118,6 +127,7 @@ class VerbsSuiteTest {
         "-Dpenstock.test.transports=" + transport,
         "-Dpenstock.test.host=" + host,
         "-Dpenstock.test.slow=" + slow,
+        "-Dpenstock.test.long=" + Scale.LONG,
         "-Dpenstock.test.cli=" + CLI,
         "-cp",
         classPath,
