@@ -78,7 +78,7 @@ public final class Bench {
             + " interleaved rounds of about "
             + options.roundMillis
             + " ms; the spread is from the first to the third quartile",
-        !options.noPeers && options.jvmFlags.isEmpty() && options.wrapper().isEmpty(),
+        options.isStandard(),
         rows);
   }
 
@@ -86,7 +86,9 @@ public final class Bench {
       String name, Function<Contest, List<Figure>> row, Options options) {
     long start = System.nanoTime();
     try (Contest contest = new Contest(options)) {
-      return new Results.Row(name, false, row.apply(contest), contest.notes);
+      List<Figure> figures = new ArrayList<>(row.apply(contest));
+      figures.addAll(contest.againstBaseline());
+      return new Results.Row(name, false, figures, contest.notes);
     } catch (RuntimeException e) {
       return new Results.Row(name, true, List.of(), List.of("failed: " + e.getMessage()));
     } finally {

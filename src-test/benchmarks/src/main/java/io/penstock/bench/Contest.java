@@ -2,6 +2,10 @@ package io.penstock.bench;
 
 import static java.util.Objects.requireNonNull;
 
+import io.penstock.bench.report.Figure;
+import io.penstock.bench.report.Spread;
+import io.penstock.bench.work.Metric;
+import io.penstock.bench.work.Shape;
 import io.penstock.bench.work.Site;
 import io.penstock.bench.work.Workload;
 import java.io.UncheckedIOException;
@@ -13,33 +17,62 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.UnaryOperator;
 
 /** The contestants of one row: starts them, has them take turns, and ends them. */
 final class Contest implements AutoCloseable {
   /** The share of a core that waiting contestants may use before the row gets a note. */
   private static final double MOST_BYSTANDER_CPU = 0.03;
 
+  /** The share of a typical timed round that compilers may work before the row gets a note. */
+  private static final double MOST_COMPILATION = 0.25;
+
+  /** Divides the warm-up of each shape after a pair's first, which has compiled most code. */
+  private static final int LATER_SHAPE_DIVISOR = 4;
+
   final Options options;
   final List<String> notes = new ArrayList<>();
-  private final List<Contestant> started = new ArrayList<>();
+  private final List<JvmPair> started = new ArrayList<>();
   private final Map<Entrant, Contestant> entrants = new LinkedHashMap<>();
+  private final List<Baseline> baselines = new ArrayList<>();
+  private Schedule schedule;
 
   Contest(Options options) {
     this.options = options;
+    schedule = options.schedule();
+  }
+
+  /** Changes the schedule, before anybody enters. */
+  void reschedule(UnaryOperator<Schedule> change) {
+    schedule = change.apply(schedule);
   }
 
   /** Starts Penstock's JVMs under a wrapper, without entering them. */
   JvmPair start(String name, Workload workload, Site site, List<String> wrapper) {
-    List<String> wrappers = new ArrayList<>(wrapper);
-    wrappers.addAll(options.wrapper());
-    JvmPair pair =
-        new JvmPair(name, workload, site, new JvmPair.Launch(wrappers, options.jvmFlags));
-    started.add(pair);
-    return pair;
+    return start(new Launch(name, workload, site, Duration.ZERO, options.penstockJvm(wrapper)));
   }
 
   JvmPair start(Workload workload, Site site) {
     return start(name(workload) + "-" + site.transport(), workload, site, List.of());
+  }
+
+  /** Starts Penstock's JVMs on {@code tcp}, with a delay each way between them. */
+  JvmPair startDelayed(Workload workload, Duration delay) {
+    Launch.Jvm jvm = options.penstockJvm(List.of());
+    return start(
+        new Launch(name(workload) + "-delayed", workload, Site.loopback("tcp"), delay, jvm));
+  }
+
+  private JvmPair startPeer(Workload workload) {
+    return start(
+        new Launch(
+            name(workload), workload, Site.loopback("none"), Duration.ZERO, options.peerJvm()));
+  }
+
+  private JvmPair start(Launch launch) {
+    JvmPair pair = new JvmPair(launch);
+    started.add(pair);
+    return pair;
   }
 
   Entrant penstock(Workload workload) {
@@ -47,13 +80,17 @@ final class Contest implements AutoCloseable {
   }
 
   Entrant peer(Workload workload) {
-    if (options.noPeers) {
-      return new Entrant();
+    return options.noPeers ? new Entrant() : enter(startPeer(workload));
+  }
+
+  /** Enters one pair of a peer's JVMs with each of some shapes. */
+  Map<Shape, Entrant> peer(Workload workload, List<Shape> shapes) {
+    if (!options.noPeers) {
+      return enter(startPeer(workload), shapes);
     }
-    JvmPair.Launch plain = new JvmPair.Launch(List.of(), List.of());
-    JvmPair pair = new JvmPair(name(workload), workload, Site.loopback("none"), plain);
-    started.add(pair);
-    return enter(pair);
+    Map<Shape, Entrant> absent = new LinkedHashMap<>();
+    shapes.forEach(shape -> absent.put(shape, new Entrant()));
+    return absent;
   }
 
   /** Enters a native program, or notes that it is not installed. */
@@ -62,19 +99,68 @@ final class Contest implements AutoCloseable {
       return new Entrant();
     }
     try {
-      return enter(program);
+      return enter(program, schedule.warmUp());
     } catch (UncheckedIOException e) {
       note("a peer could not be run: " + e.getMessage());
       return new Entrant();
     }
   }
 
-  /** Warms a contestant up, and gives it a turn in each round. */
-  Entrant enter(Contestant contestant) {
+  /** Warms a pair up, and gives it a turn in each round. */
+  Entrant enter(JvmPair pair) {
+    Entrant entrant = enter(pair, schedule.warmUp());
+    if (hasBaseline(pair)) {
+      Entrant other = enter(startBaseline(pair), schedule.warmUp());
+      baselines.add(new Baseline(pair.name(), entrant, other));
+    }
+    return entrant;
+  }
+
+  Entrant enterTogether(JvmPair... pairs) {
+    return enter(new Pairs(List.of(pairs)), schedule.warmUp());
+  }
+
+  /** Gives a pair a turn with each shape in each round. The result has the shapes' order. */
+  Map<Shape, Entrant> enter(JvmPair pair, List<Shape> shapes) {
+    Map<Shape, Entrant> ours = enterEach(pair, shapes);
+    if (hasBaseline(pair)) {
+      Map<Shape, Entrant> others = enterEach(startBaseline(pair), shapes);
+      ours.forEach(
+          (shape, entrant) ->
+              baselines.add(
+                  new Baseline(
+                      new Shaped(pair, shape).name(), entrant, requireNonNull(others.get(shape)))));
+    }
+    return ours;
+  }
+
+  private Map<Shape, Entrant> enterEach(JvmPair pair, List<Shape> shapes) {
+    Map<Shape, Entrant> each = new LinkedHashMap<>();
+    for (Shape shape : shapes) {
+      Duration warmUp = schedule.warmUp().dividedBy(each.isEmpty() ? 1 : LATER_SHAPE_DIVISOR);
+      each.put(shape, enter(new Shaped(pair, shape), warmUp));
+    }
+    return each;
+  }
+
+  private Entrant enter(Contestant contestant, Duration warmUp) {
     Entrant entrant = new Entrant();
-    entrant.warmUp(contestant, options.warmUp());
+    entrant.warmUp(contestant, warmUp);
     entrants.put(entrant, contestant);
     return entrant;
+  }
+
+  private boolean hasBaseline(JvmPair pair) {
+    return !options.baseline.isEmpty() && pair.launch().workload().isPenstock();
+  }
+
+  private JvmPair startBaseline(JvmPair pair) {
+    return start(pair.launch().asBaseline(options.baseline));
+  }
+
+  /** Returns how each of Penstock's entrants did against the baseline, if there is one. */
+  List<Figure> againstBaseline() {
+    return baselines.stream().map(Baseline::figure).toList();
   }
 
   void note(String note) {
@@ -88,11 +174,11 @@ final class Contest implements AutoCloseable {
     List<Entrant> order = new ArrayList<>(entrants.keySet());
     long bystanderNanos = 0;
     long start = System.nanoTime();
-    for (int round = 0; round < options.rounds; round++) {
+    for (int round = 0; round < schedule.rounds(); round++) {
       for (Entrant entrant : order) {
         Contestant contestant = requireNonNull(entrants.get(entrant));
         long before = cpuNanosBeside(contestant);
-        entrant.runTimed(contestant, options.roundLength());
+        entrant.runTimed(contestant, schedule.length());
         bystanderNanos += Math.max(0, cpuNanosBeside(contestant) - before);
       }
       Collections.reverse(order);
@@ -101,11 +187,30 @@ final class Contest implements AutoCloseable {
     if (share > MOST_BYSTANDER_CPU) {
       note("contestants used " + Math.round(100 * share) + "% of a core while they waited");
     }
+    noteCompilation();
+    if (schedule.rounds() != options.rounds) {
+      note("medians of " + schedule.rounds() + " × " + schedule.length().toMillis() + " ms");
+    }
+  }
+
+  private void noteCompilation() {
+    List<String> cold = new ArrayList<>();
+    entrants.forEach(
+        (entrant, contestant) -> {
+          if (entrant.has(Metric.COMPILATION)
+              && Spread.of(entrant.each(Metric.COMPILATION)).median()
+                  > MOST_COMPILATION * schedule.length().toMillis()) {
+            cold.add(contestant.name());
+          }
+        });
+    if (!cold.isEmpty()) {
+      note("still compiling in the timed rounds: " + String.join("; ", cold));
+    }
   }
 
   private long cpuNanosBeside(Contestant running) {
-    List<? extends Contestant> busy = running instanceof Pairs all ? all.pairs() : List.of(running);
-    return started.stream().filter(c -> !busy.contains(c)).mapToLong(Contestant::cpuNanos).sum();
+    List<JvmPair> busy = running.pairs();
+    return started.stream().filter(c -> !busy.contains(c)).mapToLong(JvmPair::cpuNanos).sum();
   }
 
   /** Returns the share of a core that a contestant's processes use while nothing runs. */
@@ -124,6 +229,6 @@ final class Contest implements AutoCloseable {
 
   @Override
   public void close() {
-    started.forEach(Contestant::close);
+    started.forEach(JvmPair::close);
   }
 }

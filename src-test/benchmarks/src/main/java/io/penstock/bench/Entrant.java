@@ -18,6 +18,9 @@ final class Entrant {
   private static final Duration WARM_ROUND = Duration.ofMillis(100);
   private static final int CALM_ROUNDS = 4;
   private static final double CALM_COMPILATION_MILLIS = 5;
+  private static final int ROUNDS_BETWEEN_RESTS = 10;
+  private static final Duration REST = Duration.ofMillis(40);
+  private static final double CALM_CPU = 0.3;
 
   private final List<Map<Metric, Double>> results = new ArrayList<>();
   private double rate;
@@ -34,11 +37,23 @@ final class Entrant {
     return results.stream().map(round -> round.get(metric)).toList();
   }
 
+  /** Returns whether it ran, and its rounds measured a metric. */
+  boolean has(Metric metric) {
+    return !results.isEmpty() && results.get(0).containsKey(metric);
+  }
+
+  /** Returns the rate of each timed round in bytes, for operations of a size. */
+  List<Double> bytesASecond(int size) {
+    return each(Metric.RATE).stream().map(operations -> operations * size).toList();
+  }
+
   /** Finds the rate, and runs a JVM until its compilers have settled or the time is up. */
   void warmUp(Contestant contestant, Duration limit) {
     long deadline = System.nanoTime() + limit.toNanos();
     long most = FIRST_COUNT;
+    int calmEnough = contestant.pairs().isEmpty() ? 1 : CALM_ROUNDS;
     int calm = 0;
+    int sinceRest = 0;
     do {
       boolean fullLength = rate > 0 && countFor(WARM_ROUND) <= most;
       long count = fullLength ? countFor(WARM_ROUND) : most;
@@ -47,7 +62,14 @@ final class Entrant {
       most = count * MOST_GROWTH;
       double compiled = metrics.getOrDefault(Metric.COMPILATION, 0.0);
       calm = fullLength && compiled <= CALM_COMPILATION_MILLIS ? calm + 1 : 0;
-    } while (calm < (contestant.isJvm() ? CALM_ROUNDS : 1) && System.nanoTime() - deadline < 0);
+      if (calm == CALM_ROUNDS || ++sinceRest == ROUNDS_BETWEEN_RESTS) {
+        sinceRest = 0;
+        // A compilation is counted when it ends. Until then it shows as CPU time at rest.
+        while (System.nanoTime() - deadline < 0 && Contest.idleCpu(contestant, REST) > CALM_CPU) {
+          calm = 0;
+        }
+      }
+    } while (calm < calmEnough && System.nanoTime() - deadline < 0);
   }
 
   void runTimed(Contestant contestant, Duration length) {

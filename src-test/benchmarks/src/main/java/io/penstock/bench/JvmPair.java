@@ -1,51 +1,31 @@
 package io.penstock.bench;
 
+import io.penstock.bench.link.DelayedLink;
 import io.penstock.bench.work.Metric;
-import io.penstock.bench.work.Site;
-import io.penstock.bench.work.Workload;
-import java.nio.file.Path;
+import io.penstock.bench.work.Shape;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** A server JVM and a client JVM, which stay up through all rounds of a workload. */
-final class JvmPair implements Contestant {
-  private static final List<String> ALL_FLAGS =
-      List.of("--enable-native-access=ALL-UNNAMED", "-Xms256m", "-Xmx256m", "-XX:+AlwaysPreTouch");
-  private static final List<String> PEER_FLAGS =
-      List.of(
-          "-XX:+UseParallelGC",
-          "--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED",
-          "--add-opens=java.base/sun.nio.ch=ALL-UNNAMED",
-          "--add-opens=java.base/java.nio=ALL-UNNAMED",
-          "--add-opens=java.base/java.util.zip=ALL-UNNAMED",
-          "-Dagrona.disable.bounds.checks=true",
-          "-Dio.netty.leakDetection.level=disabled",
-          "-Dio.netty.buffer.checkAccessible=false",
-          "-Dio.netty.buffer.checkBounds=false",
-          "-Dio.netty.tryReflectionSetAccessible=true",
-          "-Dreactor.netty.ioWorkerCount=1");
-
-  /**
-   * How to start a JVM. In both lists, <code>{}</code> stands for the process's name.
-   *
-   * @param wrapper what comes before {@code java}
-   */
-  record Launch(List<String> wrapper, List<String> flags) {}
-
+final class JvmPair implements Contestant, AutoCloseable {
   /** When a round started and ended, on the clock that all processes share. */
   record Span(long startNanos, long endNanos) {}
 
+  private final Launch launch;
   private final List<Child> children = new ArrayList<>();
   private final Child server;
   private final Child client;
+  private @Nullable DelayedLink link;
   private long nextNumber = 1;
 
-  JvmPair(String name, Workload workload, Site site, Launch launch) {
+  JvmPair(Launch launch) {
+    this.launch = launch;
     try {
-      server = start(name + "-server", workload, site, launch, List.of());
-      client = start(name + "-client", workload, site, launch, List.of(answer(server)));
+      server = start(launch.name() + "-server", List.of());
+      client = start(launch.name() + "-client", List.of(route(answer(server))));
       answer(client);
       answer(server);
     } catch (RuntimeException e) {
@@ -54,36 +34,29 @@ final class JvmPair implements Contestant {
     }
   }
 
-  /** Returns the command that starts a main class on this JDK and class path. */
-  static List<String> java(List<String> flags, Class<?> main) {
-    List<String> command = new ArrayList<>();
-    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    command.addAll(flags);
-    command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
-    return command;
+  Launch launch() {
+    return launch;
   }
 
-  private Child start(
-      String name, Workload workload, Site site, Launch launch, List<String> address) {
-    List<String> flags = new ArrayList<>(ALL_FLAGS);
-    flags.add("-Dorg.slf4j.simpleLogger.defaultLogLevel=warn");
-    if (!workload.isPenstock()) {
-      flags.addAll(PEER_FLAGS);
+  /** Returns the address at which the client reaches a server. */
+  private String route(String address) {
+    if (launch.delay().isZero()) {
+      return address;
     }
-    launch.flags().forEach(flag -> flags.add(flag.replace("{}", name)));
-    List<String> command = new ArrayList<>();
-    launch.wrapper().forEach(word -> command.add(word.replace("{}", name)));
-    command.addAll(java(flags, Worker.class));
-    command.addAll(List.of(workload.name(), site.transport(), site.host()));
-    command.addAll(address);
+    int port = address.lastIndexOf(':') + 1;
+    link = new DelayedLink(Integer.parseInt(address.substring(port)), launch.delay());
+    return address.substring(0, port) + link.port();
+  }
+
+  private Child start(String name, List<String> address) {
     Child child =
         new Child(
             name,
-            command,
+            launch.command(name, address),
             Map.of(),
             line -> line.startsWith(Worker.ANSWER) || line.startsWith(Worker.FAILURE));
     children.add(child);
-    child.write(site.secret());
+    child.write(launch.site().secret());
     return child;
   }
 
@@ -97,7 +70,11 @@ final class JvmPair implements Contestant {
 
   @Override
   public Map<Metric, Double> run(long count) {
-    prepare(count);
+    return run(count, Shape.SMALL);
+  }
+
+  Map<Metric, Double> run(long count, Shape shape) {
+    prepare(count, shape);
     begin();
     Span span = end();
     Map<Metric, Double> metrics = check();
@@ -105,9 +82,10 @@ final class JvmPair implements Contestant {
     return metrics;
   }
 
-  void prepare(long count) {
+  void prepare(long count, Shape shape) {
     for (Child child : children) {
-      child.write("prepare " + nextNumber + " " + count);
+      child.write(
+          "prepare " + nextNumber + " " + count + " " + shape.size() + " " + shape.atOnce());
       answer(child);
     }
     nextNumber += count;
@@ -142,8 +120,13 @@ final class JvmPair implements Contestant {
   }
 
   @Override
-  public boolean isJvm() {
-    return true;
+  public String name() {
+    return launch.name();
+  }
+
+  @Override
+  public List<JvmPair> pairs() {
+    return List.of(this);
   }
 
   @Override
@@ -155,5 +138,8 @@ final class JvmPair implements Contestant {
   public void close() {
     children.forEach(Child::hangUp);
     children.forEach(Child::close);
+    if (link != null) {
+      link.close();
+    }
   }
 }

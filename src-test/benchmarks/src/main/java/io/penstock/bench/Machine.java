@@ -53,8 +53,7 @@ final class Machine {
   }
 
   private static String jarVersion(String artifact) {
-    return System.getProperty("java.class.path")
-        .replaceAll(".*" + artifact + "-([\\d.]+)\\.jar.*|.+", "$1");
+    return ClassPath.own().replaceAll(".*" + artifact + "-([\\d.]+)\\.jar.*|.+", "$1");
   }
 
   /** Returns the first two CPUs that this process may use, or its only one twice. */

@@ -1,5 +1,7 @@
 package io.penstock.bench;
 
+import io.penstock.bench.report.Size;
+import io.penstock.bench.work.Shape;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -44,10 +46,32 @@ final class Options {
   boolean noPeers;
 
   @Option(
+      names = "--sizes",
+      paramLabel = "SIZE",
+      split = ",",
+      description = "The sizes of the rows that have several, such as 512,8k,1m.")
+  List<String> sizes = new ArrayList<>();
+
+  @Option(
+      names = "--library",
+      paramLabel = "CLASSPATH",
+      description = "Runs Penstock on the jars of another build.")
+  String library = "";
+
+  @Option(
+      names = "--baseline",
+      paramLabel = "CLASSPATH",
+      description = "Also runs Penstock on the jars of another build, and compares the two.")
+  String baseline = "";
+
+  @Option(
       names = "--jvm",
       paramLabel = "FLAG",
       description = "A flag for Penstock's JVMs; repeatable. {} becomes the process's name.")
   List<String> jvmFlags = new ArrayList<>();
+
+  @Option(names = "--peer-jvm", paramLabel = "FLAG", description = "The same for the peers' JVMs.")
+  List<String> peerJvmFlags = new ArrayList<>();
 
   @Option(
       names = "--wrap",
@@ -91,6 +115,9 @@ final class Options {
       throw new IllegalArgumentException(
           "--rounds must be 1 or more, --round-ms 1 to 60000, and --warm-up-ms 0 or more");
     }
+    sizes.forEach(Size::parse);
+    ClassPath.validate("--library", library);
+    ClassPath.validate("--baseline", baseline);
     if (publish && !rows.isEmpty()) {
       throw new IllegalArgumentException("--publish takes no rows; run them first, then publish");
     }
@@ -100,11 +127,39 @@ final class Options {
     return Duration.ofMillis(roundMillis);
   }
 
-  Duration warmUp() {
-    return Duration.ofMillis(warmUpMillis);
+  Schedule schedule() {
+    return new Schedule(rounds, roundLength(), Duration.ofMillis(warmUpMillis));
   }
 
-  List<String> wrapper() {
+  /** Returns whether the figures are fit to publish. */
+  boolean isStandard() {
+    return !noPeers
+        && sizes.isEmpty()
+        && library.isEmpty()
+        && baseline.isEmpty()
+        && jvmFlags.isEmpty()
+        && peerJvmFlags.isEmpty()
+        && wrapper().isEmpty();
+  }
+
+  /** Returns the sizes that were asked for, or else a row's own, smallest first. */
+  List<Shape> shapesOr(List<Integer> usual) {
+    List<Integer> chosen = sizes.isEmpty() ? usual : sizes.stream().map(Size::parse).toList();
+    return chosen.stream().distinct().sorted().map(Shape::of).toList();
+  }
+
+  /** Returns how to start Penstock's JVMs, under a row's own wrapper. */
+  Launch.Jvm penstockJvm(List<String> outerWrapper) {
+    List<String> wrappers = new ArrayList<>(outerWrapper);
+    wrappers.addAll(wrapper());
+    return new Launch.Jvm(wrappers, jvmFlags, library);
+  }
+
+  Launch.Jvm peerJvm() {
+    return new Launch.Jvm(List.of(), peerJvmFlags, "");
+  }
+
+  private List<String> wrapper() {
     return wrap.isBlank() ? List.of() : List.of(wrap.strip().split("\\s+", -1));
   }
 }

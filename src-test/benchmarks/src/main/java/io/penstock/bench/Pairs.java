@@ -1,6 +1,7 @@
 package io.penstock.bench;
 
 import io.penstock.bench.work.Metric;
+import io.penstock.bench.work.Shape;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -10,7 +11,7 @@ record Pairs(List<JvmPair> pairs) implements Contestant {
   @Override
   public Map<Metric, Double> run(long count) {
     long each = Math.max(1, count / pairs.size());
-    pairs.forEach(pair -> pair.prepare(each));
+    pairs.forEach(pair -> pair.prepare(each, Shape.SMALL));
     pairs.forEach(JvmPair::begin);
     long start = Long.MAX_VALUE;
     long end = Long.MIN_VALUE;
@@ -25,10 +26,5 @@ record Pairs(List<JvmPair> pairs) implements Contestant {
     }
     metrics.put(Metric.RATE, each * pairs.size() * 1e9 / (end - start));
     return metrics;
-  }
-
-  @Override
-  public boolean isJvm() {
-    return true;
   }
 }

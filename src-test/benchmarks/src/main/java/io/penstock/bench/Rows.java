@@ -50,6 +50,8 @@ final class Rows {
     rows.put("small-puts", Rows::smallPuts);
     rows.put("stream", Rows::stream);
     rows.put("requests", Rows::requests);
+    rows.put("delayed-stream", DelayedRows::stream);
+    rows.put("delayed-id", DelayedRows::id);
     rows.put("wake", Rows::wake);
     rows.put("idle", Rows::idle);
     rows.put("crowded", Rows::crowded);
@@ -189,7 +191,7 @@ final class Rows {
     JvmPair first = contest.start("first", Workload.MESSAGES, Site.loopback("cma"), twoCores);
     Entrant two = contest.enter(first);
     JvmPair second = contest.start("second", Workload.MESSAGES, Site.loopback("cma"), twoCores);
-    Entrant four = contest.enter(new Pairs(List.of(first, second)));
+    Entrant four = contest.enterTogether(first, second);
     contest.run();
     return List.of(rates("Four processes on two cores", four, "two processes", two, atLeast(0.5)));
   }

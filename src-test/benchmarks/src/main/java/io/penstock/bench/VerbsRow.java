@@ -100,7 +100,11 @@ final class VerbsRow {
     String script = "\"$@\"; [ -f \"$0\" ] && echo " + RESULTS_FOLLOW + " && cat \"$0\"";
     List<String> command =
         new ArrayList<>(List.of(GUEST.toString(), "sh", "-c", script, json.toString()));
-    command.addAll(JvmPair.java(List.of("-Xint", "-D" + IN_GUEST + "=true"), Bench.class));
+    command.addAll(
+        Launch.java(
+            List.of("-Xint", "-D" + IN_GUEST + "=true"),
+            ClassPath.withLibrary(ClassPath.own(), contest.options.library),
+            Bench.class));
     command.addAll(List.of("verbs", "--no-peers", "--rounds=3", "--output=" + output));
     contest.options.jvmFlags.forEach(flag -> command.add("--jvm=" + flag));
     Path log = Files.createDirectories(output).resolve("log.txt");

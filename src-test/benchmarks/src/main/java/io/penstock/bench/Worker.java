@@ -2,6 +2,7 @@ package io.penstock.bench;
 
 import io.penstock.bench.work.Metric;
 import io.penstock.bench.work.Round;
+import io.penstock.bench.work.Shape;
 import io.penstock.bench.work.Side;
 import io.penstock.bench.work.Site;
 import io.penstock.bench.work.Workload;
@@ -69,7 +70,12 @@ public final class Worker {
 
   private String obey(String[] command) {
     return switch (command[0]) {
-      case "prepare" -> prepare(new Round(Long.parseLong(command[1]), Long.parseLong(command[2])));
+      case "prepare" ->
+          prepare(
+              new Round(
+                  Long.parseLong(command[1]),
+                  Long.parseLong(command[2]),
+                  new Shape(Integer.parseInt(command[3]), Integer.parseInt(command[4]))));
       case "run" -> run();
       case "check" -> check();
       default -> throw new IllegalArgumentException("unknown command " + command[0]);

@@ -20,6 +20,8 @@ import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @Tag("once")
 @Tag("slow")
@@ -55,6 +57,21 @@ class BenchTest {
   @Test
   void refusesAnUnknownRow() throws IOException {
     assertThat(bench("nonsense")).isEqualTo(2);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"--sizes=60", "--sizes=1g", "--library=no.jar", "--baseline=no.jar"})
+  void refusesABadOption(String option) throws IOException {
+    assertThat(bench("arrays " + option)).isEqualTo(2);
+  }
+
+  @Test
+  void anotherBuildTakesThePlaceOfTheLibraryOnly() {
+    String own =
+        "/a/benchmarks/target/classes:/a/reactive-core/target/classes:/m/reactor-core-3.jar:/m/cma-publisher-2.jar";
+
+    assertThat(ClassPath.withLibrary(own, "old.jar"))
+        .isEqualTo("old.jar:/a/benchmarks/target/classes:/m/reactor-core-3.jar");
   }
 
   @Test

@@ -23,7 +23,8 @@ public final class Page {
   public static void publish(Results run, List<String> order, Path docs) throws IOException {
     if (!run.isStandard()) {
       throw new IllegalArgumentException(
-          "the last run used --no-peers, --jvm or --wrap; run again without them");
+          "the last run left something out, or changed a JVM or the library; run it again with"
+              + " no options but --rounds, --round-ms, --warm-up-ms and --output");
     }
     Path page = docs.resolve("performance.md");
     String text = Files.readString(page);

@@ -12,7 +12,7 @@ import java.util.List;
  *
  * @param machine the hardware and software
  * @param method the rounds and their length
- * @param isStandard whether the peers ran, and Penstock's JVMs had no extra flag or wrapper
+ * @param isStandard whether each row ran whole, on this build, with no extra flag or wrapper
  */
 public record Results(String machine, String method, boolean isStandard, List<Row> rows) {
   private static final Gson GSON =

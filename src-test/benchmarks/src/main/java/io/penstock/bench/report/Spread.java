@@ -4,7 +4,7 @@ import java.util.List;
 
 /** The quartiles of some rounds. */
 public record Spread(double low, double median, double high) {
-  static Spread of(List<Double> values) {
+  public static Spread of(List<Double> values) {
     double[] sorted = values.stream().mapToDouble(Double::doubleValue).sorted().toArray();
     return new Spread(quantile(sorted, 0.25), quantile(sorted, 0.5), quantile(sorted, 0.75));
   }

@@ -5,6 +5,9 @@ import java.util.Locale;
 /** How a measured value is written. */
 public enum Unit {
   MILLIONS_A_SECOND(1e-6, " M/s"),
+  THOUSANDS_A_SECOND(1e-3, " k/s"),
+  /** For a rate of bytes. */
+  MEGABYTES_A_SECOND(1e-6, " MB/s"),
   /** For a rate of 1 MiB operations. */
   GIGABYTES_A_SECOND((1 << 20) / 1e9, " GB/s"),
   MICROSECONDS(1, " µs"),

@@ -93,7 +93,8 @@ enum Transfers {
 
     Initiator(Site site, String address) {
       super(site, address);
-      if (Transfers.this != SHARED_PUTS && endpoint.capabilities().isRelayed(kind)) {
+      boolean mustBeDirect = Transfers.this != SHARED_PUTS && !site.transport().equals("tcp");
+      if (mustBeDirect && endpoint.capabilities().isRelayed(kind)) {
         throw new IllegalStateException(
             kind + " is relayed here: " + endpoint.capabilities().relayReason(kind).orElse(""));
       }

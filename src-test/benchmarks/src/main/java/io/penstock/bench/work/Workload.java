@@ -8,6 +8,7 @@ import java.util.function.Function;
 public enum Workload {
   MESSAGES(Messages.Receiver::new, Messages.Sender::new),
   ARRAYS(ArrayMessages.Receiver::new, ArrayMessages.Sender::new),
+  ARRAY_STREAM(ArrayStream.Server::new, ArrayStream.Client::new),
   ROUND_TRIP(RoundTrip.Echo::new, RoundTrip.Caller::new),
   LARGE_PUTS(Transfers.LARGE_PUTS::owner, Transfers.LARGE_PUTS::initiator),
   LARGE_GETS(Transfers.LARGE_GETS::owner, Transfers.LARGE_GETS::initiator),

@@ -35,13 +35,45 @@ class WorkloadTest {
 
   /** The owner of a region cannot count puts and gets, so those workloads are not here. */
   @ParameterizedTest
-  @EnumSource(names = {"MESSAGES", "ARRAYS", "ROUND_TRIP", "SLICES", "STREAM", "REQUESTS"})
+  @EnumSource(
+      names = {"MESSAGES", "ARRAYS", "ARRAY_STREAM", "ROUND_TRIP", "SLICES", "STREAM", "REQUESTS"})
   void detectsAWrongCount(Workload workload) {
     try (Sides sides = Sides.of(workload)) {
       assertThatIllegalStateException()
           .isThrownBy(() -> sides.run(new Round(1, 301), new Round(1, 300)))
           .withMessageStartingWith("wrong count");
     }
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"ARRAYS", "ARRAY_STREAM"})
+  void changesItsShapeBetweenRounds(Workload workload) {
+    try (Sides sides = Sides.of(workload)) {
+      Round large = new Round(1, 9, new Shape(300 << 10, 4));
+      Round small = new Round(10, 3, new Shape(1024, 32));
+      sides.run(large, large);
+      sides.run(small, small);
+
+      assertThatIllegalStateException()
+          .isThrownBy(() -> sides.run(new Round(20, 3), new Round(20, 3, Shape.of(128))))
+          .withMessageStartingWith("wrong content");
+    }
+  }
+
+  @Test
+  void theLastArrayOfARoundIsComparedInFull() {
+    Round round = new Round(1, 1, Shape.of(8192));
+    Payloads payloads = new Payloads();
+    payloads.prepare(round);
+    byte[] array = payloads.arrays()[0];
+    array[1000] ^= 1;
+    Arrivals arrivals = new Arrivals();
+    arrivals.reset(round);
+    arrivals.next(array);
+
+    assertThatIllegalStateException()
+        .isThrownBy(() -> arrivals.verify(round))
+        .withMessage("wrong content at offset 1000");
   }
 
   @Test
