@@ -12,11 +12,11 @@ import org.jspecify.annotations.Nullable;
 /** What one node's {@code cma} links share. */
 final class CmaDomain implements Domain {
   private final Permission permission = new Permission();
-  private final int window;
+  private final int sendQueueDepth;
   private final @Nullable CopyHelper helper;
 
   CmaDomain(TransportSettings settings) {
-    window = settings.sendQueueDepth();
+    sendQueueDepth = settings.sendQueueDepth();
     helper =
         settings.maySpin() && Runtime.getRuntime().availableProcessors() > 1
             ? new CopyHelper()
@@ -27,8 +27,9 @@ final class CmaDomain implements Domain {
     return permission;
   }
 
-  int window() {
-    return window;
+  /** Returns how many transfers a link may have posted and not yet reported. */
+  int sendQueueDepth() {
+    return sendQueueDepth;
   }
 
   @Nullable CopyHelper helper() {
@@ -44,7 +45,7 @@ final class CmaDomain implements Domain {
     details.put("ring", Sizes.format(RingLayout.CAPACITY) + " each way");
     details.put("segment", Sizes.format(CmaLink.MAX_TRANSFER));
     details.put("gather list", VectorBatch.MAX_VECTORS + " slices");
-    details.put("window", window + " operations");
+    details.put("window", sendQueueDepth + " operations");
     return details;
   }
 

@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Packets through shared rings, and transfers by cross-memory attach. The kernel never refuses a
- * transfer, so a window does: of operations until they are reported, and of bytes in each round.
+ * transfer, so the link does: it limits the operations that are not yet reported, and the bytes in
+ * each round.
  */
 final class CmaLink implements Link {
   static final int MAX_SHORT = 128;
@@ -89,7 +90,7 @@ final class CmaLink implements Link {
 
   @Override
   public boolean canPost() {
-    return unreported < domain.window() && roundBytes < BYTES_PER_ROUND;
+    return unreported < domain.sendQueueDepth() && roundBytes < BYTES_PER_ROUND;
   }
 
   @Override

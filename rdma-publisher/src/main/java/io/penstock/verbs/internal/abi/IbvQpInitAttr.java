@@ -1,6 +1,6 @@
 package io.penstock.verbs.internal.abi;
 
-/** What a queue pair is asked to hold and, after its creation, what it was granted. */
+/** What a queue pair is asked to hold and, after its creation, what it really holds. */
 @Layout("ibv_qp_init_attr")
 public final class IbvQpInitAttr extends Block {
   private static final int SIZE = 64;

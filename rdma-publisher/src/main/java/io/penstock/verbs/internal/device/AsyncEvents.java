@@ -10,9 +10,9 @@ import java.util.Map;
 import java.util.function.Consumer;
 
 /**
- * Routes a device's asynchronous failures to the queues that they break. The device has one event
+ * Passes a device's asynchronous failures to the queues that they break. The device has one event
  * descriptor for the whole process, so each progress thread with a queue on it watches that, and
- * whichever reads an event passes it on.
+ * whichever reads an event hands it on.
  */
 final class AsyncEvents {
   private final IbvContext context;

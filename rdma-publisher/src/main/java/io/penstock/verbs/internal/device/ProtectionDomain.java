@@ -63,7 +63,7 @@ public final class ProtectionDomain implements Registrar {
     return new MemoryRegion(this, mr);
   }
 
-  /** Verbs grants a peer the right to write only together with the local one. */
+  /** Verbs gives a peer the right to write only together with the local one. */
   private int flags(Set<Access> access) {
     int flags = 0;
     for (Access right : access) {

@@ -10,9 +10,11 @@ import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** The end that called {@code connect}. It waits for the other's terms, then connects to it. */
+/**
+ * The end that called {@code connect}. It waits for the other's parameters, then connects to it.
+ */
 final class ActiveSetup extends Setup {
-  private @Nullable CmChannel awaitingTerms;
+  private @Nullable CmChannel awaitingParameters;
 
   ActiveSetup(VerbsDomain domain, SetupChannel channel) {
     super(domain, channel);
@@ -20,14 +22,14 @@ final class ActiveSetup extends Setup {
 
   @Override
   void open(CmChannel cm) {
-    awaitingTerms = cm;
+    awaitingParameters = cm;
   }
 
   @Override
   public void onMessage(ByteBuffer message) {
-    CmChannel cm = awaitingTerms;
-    awaitingTerms = null;
-    Terms theirs = Terms.decode(message);
+    CmChannel cm = awaitingParameters;
+    awaitingParameters = null;
+    QueuePairParameters theirs = QueuePairParameters.decode(message);
     if (cm == null || theirs == null) {
       fail("the peer's verbs set-up message is out of turn, or of another version");
       return;
@@ -47,9 +49,9 @@ final class ActiveSetup extends Setup {
         : offered;
   }
 
-  private void onEvent(CmId id, RdmaCmEvent event, Terms theirs) {
+  private void onEvent(CmId id, RdmaCmEvent event, QueuePairParameters theirs) {
     if (event.type() == RdmaCmEvent.Type.RDMA_CM_EVENT_ROUTE_RESOLVED) {
-      Terms ours = Terms.of(theirs.tokenHigh(), theirs.tokenLow(), id);
+      QueuePairParameters ours = QueuePairParameters.of(theirs.tokenHigh(), theirs.tokenLow(), id);
       prepareLink(id, ours, theirs);
       int readDepth = Math.min(ours.readDepth(), theirs.readDepth());
       id.connect(RdmaConnParam.reliable(ours.encode(), readDepth));

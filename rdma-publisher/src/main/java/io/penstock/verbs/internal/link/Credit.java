@@ -30,7 +30,7 @@ final class Credit {
   }
 
   /** Takes the credit that a header returns. */
-  void grant(long credits) {
+  void onReturned(long credits) {
     if (credits < 0 || credits > PACKETS - available) {
       throw new PenstockException(
           Reason.PROTOCOL_ERROR,

@@ -22,14 +22,15 @@ final class PassiveSetup extends Setup {
   @Override
   void open(CmChannel cm) {
     CmId listener = domain.choice().bind(cm, handshakeAddress(), null);
-    Terms ours = Terms.of(Entropy.nextLong(), Entropy.nextLong(), listener);
+    QueuePairParameters ours =
+        QueuePairParameters.of(Entropy.nextLong(), Entropy.nextLong(), listener);
     listener.onEvent(event -> fail("the RDMA listener ended with " + event));
     listener.listen(BACKLOG, (id, request) -> onRequest(listener, ours, id, request));
     channel.send(ours.encode());
   }
 
-  private void onRequest(CmId listener, Terms ours, CmId id, RdmaCmEvent request) {
-    Terms theirs = Terms.decode(request.privateData());
+  private void onRequest(CmId listener, QueuePairParameters ours, CmId id, RdmaCmEvent request) {
+    QueuePairParameters theirs = QueuePairParameters.decode(request.privateData());
     if (theirs == null || !theirs.hasTokenOf(ours)) {
       id.reject();
       return;

@@ -41,13 +41,13 @@ abstract class Setup implements LinkSetup {
   }
 
   /** Creates the link's queues with receives posted, so that the peer may send once connected. */
-  final void prepareLink(CmId id, Terms ours, Terms theirs) {
+  final void prepareLink(CmId id, QueuePairParameters ours, QueuePairParameters theirs) {
     ProtectionDomain memory = domain.on(requireNonNull(id.device()));
     link = new VerbsLink(id, memory, domain.sendQueueDepth(), ours, theirs, channel, teardown);
   }
 
   /** Ends the set-up on the event that answers a connect or an accept. */
-  final void conclude(CmId id, RdmaCmEvent event, Terms theirs) {
+  final void conclude(CmId id, RdmaCmEvent event, QueuePairParameters theirs) {
     if (event.type() != RdmaCmEvent.Type.RDMA_CM_EVENT_ESTABLISHED) {
       fail(
           "no RDMA connection with "

@@ -55,8 +55,8 @@ final class VerbsLink implements Link {
       CmId id,
       ProtectionDomain domain,
       int wantedDepth,
-      Terms ours,
-      Terms theirs,
+      QueuePairParameters ours,
+      QueuePairParameters theirs,
       SetupChannel channel,
       Teardown teardown) {
     this.id = id;
@@ -199,7 +199,7 @@ final class VerbsLink implements Link {
     }
     ReceiveQueue receives = queuePair.receives();
     int at = receives.offset(completionId);
-    credit.grant(PacketHeader.credits(receives.bytes(), at));
+    credit.onReturned(PacketHeader.credits(receives.bytes(), at));
     boolean isPacket = length > PacketHeader.SIZE;
     if (isPacket) {
       listener.onPacket(receives.bytes(), at + PacketHeader.SIZE, length - PacketHeader.SIZE);

@@ -32,7 +32,7 @@ class CreditTest {
     void read() {
       Send send = arrived.poll();
       if (send != null) {
-        credit.grant(send.credits());
+        credit.onReturned(send.credits());
         credit.onRead(send.packet());
         released++;
       }
@@ -90,7 +90,7 @@ class CreditTest {
   void creditThatWasNeverSpentIsRefused() {
     Credit credit = new Credit();
     credit.spend();
-    assertThatThrownBy(() -> credit.grant(2)).hasMessageContainingAll("returned 2", "owes 1");
-    assertThatThrownBy(() -> credit.grant(-1)).isInstanceOf(PenstockException.class);
+    assertThatThrownBy(() -> credit.onReturned(2)).hasMessageContainingAll("returned 2", "owes 1");
+    assertThatThrownBy(() -> credit.onReturned(-1)).isInstanceOf(PenstockException.class);
   }
 }

@@ -10,7 +10,10 @@ import java.util.List;
 
 /** How to run a JVM on an emulated processor, where starting it takes most of the time. */
 final class Emulation {
-  /** Compiling and verifying cost more there than they save; the host's runs verify the classes. */
+  /**
+   * Compiling and verifying cost more there than they save; the tests on the host verify the
+   * classes.
+   */
   private static final String OPTIONS =
       "-XX:TieredStopAtLevel=1 -XX:CompileThresholdScaling=5 -XX:+UseSerialGC -XX:-UsePerfData"
           + " -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote";

@@ -15,7 +15,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 
-/** One run of the packaged {@code penstock} command, with its output in files. */
+/** One process of the packaged {@code penstock} command, with its output in files. */
 final class Cli implements AutoCloseable {
   private final Process process;
   private final Path out;

@@ -222,9 +222,9 @@ class LinkCases {
   @Test
   void aRequestWithAnotherTokenIsRejected() {
     inTransit =
-        terms -> {
-          terms[12] ^= 1;
-          return terms;
+        parameters -> {
+          parameters[12] ^= 1;
+          return parameters;
         };
     connector.begin();
     acceptor.begin();

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param tokenHigh half of the random number that ties the request to the handshake
  * @param address where this end is bound
  */
-record Terms(
+record QueuePairParameters(
     long tokenHigh,
     long tokenLow,
     InetSocketAddress address,
@@ -39,10 +39,10 @@ record Terms(
   private static final int MAX_READ_DEPTH = 16;
   private static final int MAX_TRANSFER = 1 << 20;
 
-  /** Returns the terms of the device and port that an id is bound to. */
-  static Terms of(long tokenHigh, long tokenLow, CmId id) {
+  /** Returns the parameters of the device and port that an id is bound to. */
+  static QueuePairParameters of(long tokenHigh, long tokenLow, CmId id) {
     IbvDeviceAttr limits = requireNonNull(id.device()).limits();
-    return new Terms(
+    return new QueuePairParameters(
         tokenHigh,
         tokenLow,
         id.localAddress(),
@@ -52,7 +52,7 @@ record Terms(
   }
 
   /** Compares in constant time. */
-  boolean hasTokenOf(Terms other) {
+  boolean hasTokenOf(QueuePairParameters other) {
     return ((tokenHigh ^ other.tokenHigh) | (tokenLow ^ other.tokenLow)) == 0;
   }
 
@@ -72,8 +72,8 @@ record Terms(
         .array();
   }
 
-  /** Returns null if the bytes are not terms of this version. */
-  static @Nullable Terms decode(ByteBuffer from) {
+  /** Returns null if the bytes are not parameters of this version. */
+  static @Nullable QueuePairParameters decode(ByteBuffer from) {
     if (from.remaining() < SIZE || from.get() != VERSION) {
       return null;
     }
@@ -95,7 +95,8 @@ record Terms(
     from.get(ip);
     try {
       InetSocketAddress address = new InetSocketAddress(InetAddress.getByAddress(ip), port);
-      return new Terms(tokenHigh, tokenLow, address, maxTransfer, readDepth, ATOMICS.get(atomics));
+      return new QueuePairParameters(
+          tokenHigh, tokenLow, address, maxTransfer, readDepth, ATOMICS.get(atomics));
     } catch (UnknownHostException e) {
       throw new AssertionError("an address of 4 or 16 bytes is always valid", e);
     }

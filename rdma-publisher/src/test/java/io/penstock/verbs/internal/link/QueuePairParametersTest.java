@@ -11,32 +11,32 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class TermsTest {
-  private static Terms terms(String host, long token) {
-    return new Terms(
+class QueuePairParametersTest {
+  private static QueuePairParameters parameters(String host, long token) {
+    return new QueuePairParameters(
         -1, token, new InetSocketAddress(host, 65535), 1 << 20, 16, LinkLimits.Atomics.DEVICE);
   }
 
-  private static Terms decode(byte[] bytes) {
-    return Terms.decode(ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN));
+  private static QueuePairParameters decode(byte[] bytes) {
+    return QueuePairParameters.decode(ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN));
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"192.0.2.1", "2001:db8::1"})
   void surviveThePaddingOfAConnectionRequest(String host) {
-    Terms terms = terms(host, 7);
-    assertThat(decode(Arrays.copyOf(terms.encode(), 56))).isEqualTo(terms);
+    QueuePairParameters parameters = parameters(host, 7);
+    assertThat(decode(Arrays.copyOf(parameters.encode(), 56))).isEqualTo(parameters);
   }
 
   @Test
   void differInOneBitOfTheToken() {
-    assertThat(terms("192.0.2.1", 6).hasTokenOf(terms("192.0.2.2", 6))).isTrue();
-    assertThat(terms("192.0.2.1", 6).hasTokenOf(terms("192.0.2.1", 7))).isFalse();
+    assertThat(parameters("192.0.2.1", 6).hasTokenOf(parameters("192.0.2.2", 6))).isTrue();
+    assertThat(parameters("192.0.2.1", 6).hasTokenOf(parameters("192.0.2.1", 7))).isFalse();
   }
 
   @Test
   void thatAreCutShortOrOutOfRangeAreRefused() {
-    byte[] good = terms("192.0.2.1", 7).encode();
+    byte[] good = parameters("192.0.2.1", 7).encode();
     for (int length = 0; length < good.length; length++) {
       assertThat(decode(Arrays.copyOf(good, length))).isNull();
     }
