@@ -109,6 +109,9 @@ final class CmaLink implements Link {
 
   private boolean peerLives() {
     long now = System.nanoTime();
+    // The kernel finds the peer by pid, and a dead peer's pid can be given to another process,
+    // which a put would then overwrite. Death closes the peer's socket, so an open socket vouches
+    // for the pid. Reading it costs a system call, so the answer is trusted for a short time.
     if (now - pidCheckedNanos > PID_TRUST_NANOS) {
       pidCheckedNanos = now;
       doorbell.catchUp();
@@ -118,6 +121,7 @@ final class CmaLink implements Link {
 
   @Override
   public void flush() {
+    // Rung before the copies, so that the peer wakes while this thread is in the kernel.
     if (rings.mustRing()) {
       doorbell.ring(-1);
     }
@@ -164,6 +168,8 @@ final class CmaLink implements Link {
 
   @Override
   public boolean arm() {
+    // Nothing rings for this side's own transfers or for an end already seen, so neither may be
+    // left for after a sleep.
     return unreported == 0 && doorbell.end() == null && rings.arm();
   }
 
@@ -186,6 +192,8 @@ final class CmaLink implements Link {
   @Override
   public void close(Runnable unreachable) {
     mapping.unmap();
+    // A peer cannot be stopped from copying by pid, so this process's memory stays reachable until
+    // the peer has closed its side of the socket too.
     doorbell.close(unreachable);
   }
 }

@@ -100,6 +100,7 @@ final class CmaSetup implements LinkSetup {
   }
 
   private void adopt(Socket found) {
+    // Kept before the check, so that abort closes a side socket whose peer is refused.
     socket = found;
     int peerUser = requireNonNull(found.peerCredentials()).uid();
     int ownUser = Natives.libc().geteuid();
@@ -117,6 +118,8 @@ final class CmaSetup implements LinkSetup {
   private void create(IntConsumer pass) {
     try (MemoryFile file = MemoryFile.create("penstock-rings", Rings.SIZE)) {
       rings = file.map(true);
+      // The file may close once this returns: the mapping and the message in the socket each hold a
+      // reference of their own.
       pass.accept(file.descriptor());
     }
   }
@@ -139,6 +142,8 @@ final class CmaSetup implements LinkSetup {
       return;
     }
     offered = true;
+    // The pid comes from the kernel, never from the peer. The token then shows that the process
+    // with that pid is the one in the handshake, and not a proxy.
     int pid = requireNonNull(socket.peerCredentials()).pid();
     String denied = domain.permission().probe(pid, tokenAddress, token);
     channel.succeed(
@@ -157,6 +162,7 @@ final class CmaSetup implements LinkSetup {
     if (invitation != null) {
       invitation.close();
     }
+    // A Unix handshake's socket is only borrowed, and the next transport's attempt needs it.
     if (socket != null && !unix) {
       socket.close();
     }

@@ -33,6 +33,8 @@ final class Copier {
     boolean put = transfer.opcode() == Transfer.Opcode.PUT;
     CopyHelper other =
         transfer.pieces() == 1 && transfer.length() >= CopyHelper.MIN_LENGTH ? helper : null;
+    // One call copies in one direction, and transfers must start in the order posted, so what is
+    // batched goes first.
     if (put != writing || other != null || !batch.hasRoom(transfer.pieces())) {
       run();
       writing = put;
@@ -63,6 +65,7 @@ final class Copier {
     try {
       errno = batch.run(writing);
     } finally {
+      // Also after a throw: the helper must be done with the memory before anyone can free it.
       if (offered) {
         otherErrno = other.finish();
       }
@@ -86,6 +89,8 @@ final class Copier {
   }
 
   private boolean mayCopy() {
+    // Nothing is copied after a failure, because completions are reported as a count of the oldest
+    // transfers, and a later success would be taken for the one that failed.
     return failure == null && peerLives.getAsBoolean();
   }
 

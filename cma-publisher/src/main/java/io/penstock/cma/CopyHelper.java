@@ -25,6 +25,9 @@ final class CopyHelper {
   private static final long REST_NANOS = 20_000_000;
   private static final int MAX_LOSSES = 8;
 
+  // A caller takes FREE to RESERVED, and then sets OFFERED, or FREE if it offers nothing. From
+  // OFFERED, either the helper wins with TAKEN and later sets DONE, or the caller takes the offer
+  // back with RESERVED. Only the caller that holds the helper sets FREE.
   private static final int FREE = 0;
   private static final int RESERVED = 1;
   private static final int OFFERED = 2;
@@ -49,6 +52,7 @@ final class CopyHelper {
    * #finish}.
    */
   boolean offer(VectorBatch half, boolean writes) {
+    // All progress threads of a node share the helper. One that finds it busy copies alone.
     if (!state.compareAndSet(FREE, RESERVED)) {
       return false;
     }
@@ -59,6 +63,8 @@ final class CopyHelper {
     if (spinning && !resting) {
       batch = half;
       write = writes;
+      // This store publishes batch and write. The helper may have stopped spinning since the check,
+      // which is harmless: finish takes the offer back.
       state.set(OFFERED);
       return true;
     }
@@ -87,6 +93,8 @@ final class CopyHelper {
   int finish() {
     long ownDone = System.nanoTime();
     long ownNanos = ownDone - offeredNanos;
+    // This races with the helper's move to TAKEN, so exactly one thread copies the half. Once the
+    // helper has it, the wait has no time limit, because the kernel is using the memory.
     boolean taken = !state.compareAndSet(OFFERED, RESERVED);
     while (taken && state.get() != DONE) {
       if (System.nanoTime() - ownDone > ownNanos) {
@@ -106,6 +114,7 @@ final class CopyHelper {
       restUntilNanos = now + REST_NANOS;
     }
     offeredNanos = now;
+    // Read before FREE, after which another caller's copy may overwrite errno.
     int result = taken ? errno : NOT_TAKEN;
     state.set(FREE);
     return result;
@@ -128,6 +137,7 @@ final class CopyHelper {
   }
 
   private void copy() {
+    // If the call throws, the caller must still see DONE, and must not see success.
     errno = Errno.EINVAL;
     try {
       errno = batch.run(write);

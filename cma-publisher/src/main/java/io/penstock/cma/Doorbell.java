@@ -74,6 +74,7 @@ final class Doorbell {
   /** Reads all that has come, so that {@link #end} is up to date. */
   void catchUp() {
     int reads = 0;
+    // The end of the stream lies behind any wake-up bytes that are still unread.
     while (reads < MAX_READS && listen()) {
       reads++;
     }
@@ -104,6 +105,8 @@ final class Doorbell {
    */
   int takeDescriptor() {
     int reads = 0;
+    // The packet came through the ring and may have overtaken the loop's read of the socket. The
+    // descriptor is in the socket already, so reading finds it without a wait.
     while (reads < MAX_READS && !socket.hasDescriptor() && listen()) {
       reads++;
     }
@@ -114,6 +117,7 @@ final class Doorbell {
   void close(Runnable afterPeer) {
     if (end == null) {
       onEnd = afterPeer;
+      // Only half is closed: the peer reads the end, and this side can still read the peer's.
       socket.shutdownOutput();
       watch(() -> {});
     } else if (end.reason() == Reason.PEER_LOST) {

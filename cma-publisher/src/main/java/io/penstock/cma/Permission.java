@@ -66,6 +66,7 @@ final class Permission {
     if (errno != 0) {
       return explain(false, errno);
     }
+    // Checked before the write, so that the probe never writes into a process that is not the peer.
     if (found.getLong(0) != expected) {
       return "process "
           + pid

@@ -29,6 +29,8 @@ final class RingReader {
 
   /** Reports a batch of packets, frees their room, and returns how many records there were. */
   int poll(LinkEvents events) {
+    // Each length is read once, then checked and used from the local: the peer could change it in
+    // the ring between two reads.
     long start = position;
     int records = 0;
     for (long length;
@@ -46,6 +48,8 @@ final class RingReader {
       }
     }
     if (records > 0) {
+      // Only after the last onPacket has returned: packets are read in place, and the writer may
+      // overwrite everything before this position.
       Words.setRelease(ring, RingLayout.READ_POSITION, position);
     }
     return records;

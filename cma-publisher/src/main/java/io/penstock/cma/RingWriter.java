@@ -31,6 +31,8 @@ final class RingWriter {
   }
 
   boolean claim(int minLength, Packet packet) {
+    // The reader writes the line that holds its position, so that is read only when room is short.
+    // A stale position is safe: it can only understate the room.
     if (free() < 2 * RingLayout.span(RingLayout.MAX_PACKET)) {
       look();
     }
@@ -59,6 +61,8 @@ final class RingWriter {
   /** Looks at the reader's position, and returns whether it has moved. */
   private boolean look() {
     long now = Words.getAcquire(ring, RingLayout.READ_POSITION);
+    // The peer can write anything here. A position that goes back or passes the writer's would make
+    // free() wrong.
     if (now - read < 0 || position - now < 0 || now % RingLayout.LINE != 0) {
       throw RingLayout.corrupt("the impossible read position " + now);
     }
@@ -73,10 +77,14 @@ final class RingWriter {
 
   private void publish(long length, int span) {
     long next = position + span;
+    // The next length may still hold bytes of the previous lap, which the reader would take for a
+    // record as soon as it has read this one.
     if (next - cleared >= 0) {
       Words.putLong(ring, RingLayout.index(next), 0);
       cleared = next + RingLayout.LINE;
     }
+    // This store publishes the record: a reader that acquires the length also sees the packet and
+    // the cleared length after it.
     Words.setRelease(ring, RingLayout.index(position), length);
     position = next;
     // Taking the next lines from the reader's core now keeps that off the next short packet's path.

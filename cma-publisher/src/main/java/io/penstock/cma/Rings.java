@@ -49,6 +49,8 @@ final class Rings {
   }
 
   int poll(LinkEvents events) {
+    // This side is awake again, so the other need not ring the doorbell. If it has rung already,
+    // that costs one empty poll.
     if (armed) {
       armed = false;
       Words.setRelease(incoming, RingLayout.SLEEP_STATE, 0);
@@ -65,6 +67,8 @@ final class Rings {
     if (news == 0) {
       return false;
     }
+    // The fence below pairs with the one in arm. Taking the state with getAndSet leaves 0 there, so
+    // later flushes do not ring again for the same sleep.
     long made = news;
     news = 0;
     VarHandle.fullFence();
@@ -79,6 +83,8 @@ final class Rings {
 
   /** Asks for the doorbell, and returns false if there is work already. */
   boolean arm() {
+    // Store, fence, then look. In any other order a packet could come after the look while the
+    // other side still saw no sleeper, and nothing would ring.
     armed = true;
     Words.setRelease(incoming, RingLayout.SLEEP_STATE, writer.isWaiting() ? PACKET | ROOM : PACKET);
     VarHandle.fullFence();

@@ -71,6 +71,8 @@ final class SideSocket {
     try {
       Socket caller = server.accept();
       if (caller != null) {
+        // Any process in the namespace can connect. Dropping the oldest keeps silent callers from
+        // using up descriptors or holding the peer's place.
         if (callers.size() == MAX_CALLERS) {
           callers.remove(0).close();
         }

@@ -158,6 +158,8 @@ public final class Handshake {
 
   private void read() {
     negotiation.concludeAttempt();
+    // An attempt is concluded before each read, because what follows the peer's verdict belongs to
+    // the next attempt or to the link.
     for (HandshakeCodec.Message message;
         stage != Stage.OVER && (message = messages.next()) != null;
         negotiation.concludeAttempt()) {
@@ -221,6 +223,8 @@ public final class Handshake {
       throw new PenstockException(
           Reason.AUTHENTICATION_FAILED, "the secret is wrong; give both sides the same secret");
     }
+    // The acceptor proves the secret only to a peer that has proved it, so that a stranger who
+    // connects gets nothing to test guesses against.
     if (!connector) {
       send(HandshakeCodec.PROOF, proof(false), -1);
     }
@@ -257,6 +261,7 @@ public final class Handshake {
   private void close(PenstockException cause) {
     stop();
     try {
+      // The set-up goes first, because it may still be using the socket.
       negotiation.abort();
     } finally {
       socket.close();

@@ -40,6 +40,8 @@ final class Negotiation {
       Candidate candidate = untried.next();
       if (candidate.isUsable()) {
         handshake.send(HandshakeCodec.TRY, ErrorFrame.encode(candidate.name()), -1);
+        // Half of the time that is left, so that a set-up which hangs leaves some for the next
+        // transport. The last one has only the handshake's deadline.
         begin(candidate.name(), untried.hasNext() ? handshake.remainingNanos() / 2 : 0);
         return;
       }

@@ -62,6 +62,8 @@ final class TransportAttempt implements SetupChannel {
 
   void onSetup(ByteBuffer message) {
     LinkSetup current = setup;
+    // The peer may have sent this before it heard this side decline. That is no violation, and the
+    // message is dropped.
     if (current != null && reason == null) {
       guarded(() -> current.onMessage(message));
     }
@@ -70,6 +72,8 @@ final class TransportAttempt implements SetupChannel {
   void onVerdict(@Nullable String declined) {
     heard = true;
     if (declined != null) {
+      // The reason is set even if this side has accepted, so that conclude drops its link. If it
+      // has not spoken, it declines now, because the peer waits for a verdict.
       reason = reason != null ? reason : "at the peer, " + declined;
       fail(reason);
     }
@@ -106,6 +110,7 @@ final class TransportAttempt implements SetupChannel {
     }
     if (reason == null) {
       finish();
+      // Both sides have accepted. Only now does the link pass from the set-up to the endpoint.
       negotiation.onLink(transport, requireNonNull(link));
     } else {
       abort();
@@ -114,6 +119,7 @@ final class TransportAttempt implements SetupChannel {
   }
 
   private void finish() {
+    // Setting told silences a set-up that reports after the attempt has ended.
     over = true;
     told = true;
     if (timer != null) {
@@ -152,6 +158,7 @@ final class TransportAttempt implements SetupChannel {
 
   @Override
   public void send(byte[] message, int descriptor) {
+    // Nothing may follow this side's verdict: the peer would not take it as part of this attempt.
     if (!told) {
       handshake.send(HandshakeCodec.SETUP, message, descriptor);
     }

@@ -55,6 +55,8 @@ final class EpollPoller implements Poller {
       throw Errno.failure(Reason.OUT_OF_RESOURCES, "eventfd", errno);
     }
     memory.putLong(ONE, 1);
+    // The eventfd stays readable until this task reads it, so a wake-up that comes before
+    // epoll_wait is not lost, and many wake-ups cost one read.
     set(wakeUp, false, () -> libc.read(wakeUp, address + DRAINED, 8));
   }
 
@@ -64,6 +66,8 @@ final class EpollPoller implements Poller {
 
   /** Starts or changes the watch of a descriptor. */
   void set(int descriptor, boolean writable, Runnable task) {
+    // Watches are level-triggered: a task may read a bounded amount, and is called again for the
+    // rest.
     if (descriptor >= tasks.length) {
       tasks = Arrays.copyOf(tasks, descriptor * 2);
     }
@@ -89,6 +93,8 @@ final class EpollPoller implements Poller {
   public void poll(int timeoutMillis, Executor runner) {
     int count = libc.epoll_wait(epoll, address, MAX_EVENTS, timeoutMillis);
     for (int i = 0; i < count; i++) {
+      // Looked up for each event, because an earlier task of this batch may have cleared the watch.
+      // If the number was reused as well, its new task gets a spurious call.
       Runnable task = tasks[(int) memory.getLong(i * EVENT_SIZE + EVENT_DATA)];
       if (task != null) {
         runner.execute(task);
@@ -114,6 +120,7 @@ final class EpollPoller implements Poller {
     set(descriptor, false, onReadable);
     AtomicBoolean cancelled = new AtomicBoolean();
     return () -> {
+      // Only once: by a second cancel the number may belong to another descriptor's watch.
       if (!cancelled.getAndSet(true)) {
         clear(descriptor);
       }

@@ -55,6 +55,7 @@ final class NativeSocket implements Socket {
       return -1;
     }
     int read = advance(into, checked(count, "recv"));
+    // Each queued descriptor is open in this process, so a peer could otherwise use them all up.
     if (descriptors.size() > MAX_DESCRIPTORS) {
       throw new PenstockException(
           Reason.PROTOCOL_ERROR,
@@ -153,8 +154,10 @@ final class NativeSocket implements Socket {
       return;
     }
     poller.clear(socket);
+    // Closed after its watch is cleared, because the number is free for reuse from here on.
     libc.close(socket);
     socket = -1;
+    // Descriptors that nobody took are still this socket's to close.
     while (!descriptors.isEmpty()) {
       libc.close(takeDescriptor());
     }

@@ -73,6 +73,7 @@ final class SelectorPoller implements Poller {
     } catch (IOException e) {
       throw failure(Reason.TRANSPORT_ERROR, "select", e);
     }
+    // A copy, because a task that closes a server selects again, which changes the set.
     List<SelectionKey> ready = List.copyOf(selector.selectedKeys());
     selector.selectedKeys().clear();
     for (SelectionKey key : ready) {

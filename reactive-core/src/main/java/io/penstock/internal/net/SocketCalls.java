@@ -168,6 +168,7 @@ final class SocketCalls {
           && memory.getInt(CMSG_TYPE) == SCM_RIGHTS) {
         descriptors.add(memory.getInt(CMSG_DATA));
       } else if ((memory.getInt(MSG_FLAGS) & MSG_CTRUNC) != 0) {
+        // The place is kept, because descriptors are matched to their messages by order alone.
         descriptors.add(-1);
       }
     }

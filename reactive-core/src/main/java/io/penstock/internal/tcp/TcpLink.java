@@ -189,6 +189,7 @@ final class TcpLink implements Link {
       parsed += PREFIX + length;
     }
     int unread = in.position() - parsed;
+    // While parsed is below MAX_PACKET a whole packet fits after it, so a partial one stays put.
     if (unread == 0 || parsed >= MAX_PACKET) {
       in.put(0, in, parsed, unread).position(unread);
       parsed = 0;
@@ -197,10 +198,12 @@ final class TcpLink implements Link {
 
   @Override
   public boolean arm() {
+    // A flush has emptied the buffer since the refusal, and no event will report that room.
     if (refused && filled == 0) {
       refused = false;
       return false;
     }
+    // A socket is nearly always writable, so watching for that with nothing to send would spin.
     if (watchingRoom != filled > 0) {
       watchingRoom = filled > 0;
       socket.watch(watchingRoom, requireNonNull(events)::wake);

@@ -86,6 +86,8 @@ public final class Mapping {
 
   /** Gives the pages back and keeps the addresses, which from now on hold private zeros. */
   public void dropPages() {
+    // MAP_FIXED replaces the pages in one step, so a late access never finds the range unmapped or
+    // given to something else.
     int flags = MAP_PRIVATE_ANONYMOUS | MAP_FIXED | MAP_NORESERVE;
     if (Natives.libc().mmap(address, length, PROT_READ_WRITE, flags, -1, 0, 0) == -1) {
       Natives.libc().madvise(address, length, MADV_DONTNEED);

@@ -41,6 +41,8 @@ public final class MemoryFile implements AutoCloseable {
   /** Takes over a peer's descriptor, after checking that it is sealed at {@code size} or more. */
   public static MemoryFile adopt(int descriptor, long size) {
     Libc libc = Natives.libc();
+    // The seal is checked before the size: an unsealed file could shrink after the check, and
+    // touching the lost pages would raise SIGBUS.
     int seals = libc.fcntl(descriptor, F_GET_SEALS, 0);
     if (seals < 0 || (seals & F_SEAL_SHRINK) == 0 || libc.lseek(descriptor, 0, SEEK_END) < size) {
       libc.close(descriptor);

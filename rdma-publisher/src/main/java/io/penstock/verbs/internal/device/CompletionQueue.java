@@ -98,8 +98,10 @@ public final class CompletionQueue {
     long out = eventOut.address();
     if (Libraries.verbs().ibv_get_cq_event(channel, out, out + Long.BYTES) == 0) {
       calls.add(1);
+      // At once, because destroying the queue waits for every event to be acknowledged.
       Libraries.verbs().ibv_ack_cq_events(handle, 1);
     }
+    // A request for notification is good for one event, so the next arm must renew it.
     notifying = false;
     wake.run();
   }

@@ -50,6 +50,9 @@ public final class QueuePair {
       Runnable wake,
       Teardown teardown) {
     device = domain.device();
+    // The teardown runs in reverse, and the order matters: the queue pair goes before its
+    // completion queue, which cannot be destroyed while in use, and before the buffers that the
+    // device writes to. The protection domain goes last.
     domain.retain();
     teardown.add(domain::release);
     PinnedBuffer buffers =
@@ -63,6 +66,7 @@ public final class QueuePair {
     number = IbvQp.number(handle);
     Consumer<String> onBroken =
         event -> {
+          // Any progress thread may have read the event, so the owner is woken on its own loop.
           fatalEvent = event;
           loop.execute(wake);
         };
@@ -128,6 +132,7 @@ public final class QueuePair {
   public PenstockException failure(int index) {
     IbvWc batch = completions.batch();
     if (batch.wasFlushed(index)) {
+      // A flush only says that the queue pair broke. The cause may wait in an event not yet read.
       device.asyncEvents().drain();
       PenstockException cause = asyncFailure();
       if (cause != null) {

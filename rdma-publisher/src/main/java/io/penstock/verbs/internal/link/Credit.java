@@ -54,6 +54,8 @@ final class Credit {
   }
 
   void onReposted() {
+    // Credit is owed only from here on: returned any earlier, it would let the peer send to a
+    // receive that is not posted yet.
     owed += packetsRead;
     packetsRead = 0;
     returnRead = false;

@@ -62,6 +62,7 @@ final class Outbound {
   }
 
   private int slotsTaken() {
+    // An open claim holds a slot, so that a transfer posted meanwhile cannot take its place.
     return queue.outstanding() + (claimStart < 0 ? 0 : 1);
   }
 
@@ -177,6 +178,8 @@ final class Outbound {
 
   /** Posts the chain, with all the credit that is owed. */
   void flush() {
+    // A send of its own only if no packet can carry the credit. It spends no credit and may take a
+    // spare slot, so two sides that have both run out can still return it.
     if (credit.mustReturn() && unpostedSend < 0 && slotsTaken() <= depth) {
       int slot = beginSend();
       queue.inlineIfShort(PacketHeader.SIZE);
@@ -185,10 +188,13 @@ final class Outbound {
     if (!queue.hasUnposted()) {
       return;
     }
+    // The header can still be changed, because the device reads nothing before the post.
     if (unpostedSend >= 0) {
       PacketHeader.write(headers.bytes(), unpostedSend * PacketHeader.SIZE, credit.takeOwed());
       unpostedSend = -1;
     }
+    // Someone waits for each transfer, and only a signalled request reports those before it.
+    // Packets alone may stay unsignalled.
     if (transfersSignalled != transfers) {
       signal();
     }
@@ -200,6 +206,7 @@ final class Outbound {
     int slot = queue.slotOf(request);
     queue.complete(request);
     int finished = (int) (transfersAt[slot] - transfersDone);
+    // A send queue completes in order, so the totals at this slot cover all earlier requests.
     ringTail = ringHeadAt[slot];
     transfersDone = transfersAt[slot];
     transferBytesDone = transferBytesAt[slot];

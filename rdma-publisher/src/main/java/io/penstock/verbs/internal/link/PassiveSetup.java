@@ -26,12 +26,15 @@ final class PassiveSetup extends Setup {
         QueuePairParameters.of(Entropy.nextLong(), Entropy.nextLong(), listener);
     listener.onEvent(event -> fail("the RDMA listener ended with " + event));
     listener.listen(BACKLOG, (id, request) -> onRequest(listener, ours, id, request));
+    // Sent last, because the peer connects as soon as it has the address.
     channel.send(ours.encode());
   }
 
   private void onRequest(CmId listener, QueuePairParameters ours, CmId id, RdmaCmEvent request) {
     QueuePairParameters theirs = QueuePairParameters.decode(request.privateData());
     if (theirs == null || !theirs.hasTokenOf(ours)) {
+      // Anyone on the RDMA network can reach the listener. It stays open, so that a stranger's
+      // request does not end the set-up.
       id.reject();
       return;
     }

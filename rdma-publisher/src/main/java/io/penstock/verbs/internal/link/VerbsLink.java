@@ -67,6 +67,8 @@ final class VerbsLink implements Link {
     int mostSlots = Math.min(device.maxRequests(), device.maxCompletions() - Credit.RECEIVES);
     int slots = Math.min(wantedDepth + Outbound.SPARE_SLOTS, mostSlots);
     int pieces = Math.min(device.maxPieces(), MAX_PIECES);
+    // Allocated before the queue pair, so that the teardown frees them after it, when the device
+    // can no longer read them.
     PinnedBuffer ring = PinnedBuffer.allocate(domain, Outbound.RING_BYTES, false, teardown);
     PinnedBuffer headers =
         PinnedBuffer.allocate(domain, slots * PacketHeader.SIZE, false, teardown);
@@ -153,6 +155,7 @@ final class VerbsLink implements Link {
       return;
     }
     try {
+      // Receives first: the sends below return the credit for them.
       if (credit.mustRepost()) {
         queuePair.receives().post();
         credit.onReposted();
@@ -204,6 +207,7 @@ final class VerbsLink implements Link {
     if (isPacket) {
       listener.onPacket(receives.bytes(), at + PacketHeader.SIZE, length - PacketHeader.SIZE);
     }
+    // Only after onPacket, which reads the buffer in place.
     receives.release();
     credit.onRead(isPacket);
   }
@@ -218,6 +222,8 @@ final class VerbsLink implements Link {
   @Override
   public boolean arm() {
     flush();
+    // Room that came free after a refusal raises no further event, so a sleep now could last for
+    // ever. Clearing the flags reports it only once.
     boolean hasRoomAgain =
         (claimRefused && outbound.canClaim()) || (postRefused && outbound.canPost());
     if (hasRoomAgain) {
@@ -275,6 +281,8 @@ final class VerbsLink implements Link {
     } catch (PenstockException e) {
       LOG.debug("the last packets on {} may not have arrived", domain.device().name(), e);
     } finally {
+      // The teardown destroys the queue pair, which is the peer's only way into this memory, so
+      // unreachable must come after it.
       id.disconnect();
       teardown.run();
       unreachable.run();

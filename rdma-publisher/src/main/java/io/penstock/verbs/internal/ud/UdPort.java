@@ -83,6 +83,7 @@ final class UdPort extends SidrPort implements PortProvider.QueuePort {
     public void send(byte[] frame, int length) {
       int at = sends.begin(Constants.IBV_WR_SEND) * mtu;
       frames.bytes().put(at, frame, 0, length);
+      // The copy in the slot's own buffer is what the device reads; the caller reuses its array.
       sends.piece(frames.address() + at, length, frames.localKey());
       sends.destination(handle);
       sends.inlineIfShort(length);
@@ -144,11 +145,14 @@ final class UdPort extends SidrPort implements PortProvider.QueuePort {
           }
         });
     id.join(membership);
+    // Added last, so that the group is left while the queue pair attached to it still exists.
     teardown.add(() -> id.leave(membership));
   }
 
   @Override
   public void flush() {
+    // The last request of each chain is signalled, because a send completes only when its frame is
+    // known to have left.
     if (sends.hasUnposted()) {
       sends.signal();
       sends.post();
