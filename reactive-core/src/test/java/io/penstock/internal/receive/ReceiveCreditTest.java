@@ -1,0 +1,73 @@
+package io.penstock.internal.receive;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.penstock.Node;
+import io.penstock.PenstockException.Reason;
+import io.penstock.internal.testing.Recorder;
+import io.penstock.internal.testing.ScriptedPeer;
+import io.penstock.internal.wire.Frame;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+/** The receiver's arithmetic, in a window of 1,000 bytes. */
+class ReceiveCreditTest {
+  @AutoClose
+  private final ScriptedPeer peer =
+      new ScriptedPeer(Node.builder().window(1000), ScriptedPeer.plainPeer(1000, 100));
+
+  private void sendCosting100(int count) {
+    for (int i = 0; i < count; i++) {
+      peer.send(Frame.MESSAGE, 1, new byte[68]);
+    }
+  }
+
+  @Test
+  void creditGoesBackOnlyForWhatWasTakenAndOnceAQuarterIsFree() {
+    sendCosting100(10);
+    Recorder<byte[]> reader = Recorder.on(peer.endpoint.receive(1), 2);
+    assertThat(peer.takeSum(Frame.CREDIT)).isZero();
+    reader.subscription.request(1);
+    assertThat(peer.takeSum(Frame.CREDIT)).isEqualTo(300);
+  }
+
+  @Test
+  void aBlockedSenderGetsLessThanAQuarter() {
+    sendCosting100(10);
+    peer.send(Frame.BLOCKED, 1);
+    assertThat(peer.take()).isEmpty();
+    Recorder.on(peer.endpoint.receive(1), 1);
+    assertThat(peer.takeSum(Frame.CREDIT)).isEqualTo(100);
+  }
+
+  @Test
+  void theFirstMessageBeyondTheCreditIsAViolationAndEarlierOnesAreDelivered() {
+    sendCosting100(10);
+    assertThat(peer.closed.ends).isZero();
+    peer.send(Frame.MESSAGE, 1);
+    Recorder<byte[]> reader = Recorder.on(peer.endpoint.receive(1));
+    peer.take();
+    assertThat(reader.values).hasSize(10);
+    assertThat(reader.reason()).isEqualTo(Reason.PROTOCOL_ERROR);
+  }
+
+  @Test
+  void aMessageInPartsIsPaidForWhenItBegins() {
+    sendCosting100(1);
+    peer.send(Frame.BEGIN, 1, 869);
+    assertThat(peer.closed.reason()).isEqualTo(Reason.PROTOCOL_ERROR);
+  }
+
+  @Test
+  void anOfferIsGrantedOnlyAgainstDemand() {
+    Recorder<byte[]> reader = Recorder.on(peer.endpoint.receive(1), 0);
+    peer.send(Frame.OFFER, 1, 7, 5000, 0);
+    assertThat(peer.take()).isEmpty();
+    reader.subscription.request(1);
+    assertThat(peer.takeSum(Frame.GRANT)).as("the serial").isEqualTo(7);
+    peer.sendParts(1, 5000);
+    assertThat(reader.values)
+        .singleElement()
+        .satisfies(message -> assertThat(message).hasSize(5000));
+  }
+}

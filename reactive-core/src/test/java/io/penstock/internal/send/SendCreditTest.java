@@ -1,0 +1,99 @@
+package io.penstock.internal.send;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.penstock.Kind;
+import io.penstock.Node;
+import io.penstock.PenstockException.Reason;
+import io.penstock.internal.testing.Recorder;
+import io.penstock.internal.testing.ScriptedPeer;
+import io.penstock.internal.wire.Frame;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import reactor.core.publisher.Flux;
+
+/**
+ * The sender's arithmetic, against a peer whose window is 1,000 bytes and whose streams start at
+ * 100.
+ */
+class SendCreditTest {
+  private static final int STREAM = Frame.FIRST_STREAM;
+
+  @AutoClose
+  private final ScriptedPeer peer =
+      new ScriptedPeer(Node.builder(), ScriptedPeer.plainPeer(1000, 100));
+
+  private Recorder<Void> send(int length) {
+    return Recorder.on(peer.endpoint.send(1, new byte[length]));
+  }
+
+  @Test
+  void aMessageCostsItsLengthPlus32AndALaneWithoutCreditSaysSoOnce() {
+    send(900);
+    send(36);
+    Recorder<Void> third = send(0);
+    send(0);
+    assertThat(peer.takeTypes()).containsExactly(Frame.MESSAGE, Frame.MESSAGE, Frame.BLOCKED);
+
+    peer.send(Frame.CREDIT, 1, 31);
+    assertThat(peer.takeTypes()).containsExactly(Frame.BLOCKED);
+    peer.send(Frame.CREDIT, 1, 1);
+    assertThat(peer.takeTypes()).containsExactly(Frame.MESSAGE, Frame.BLOCKED);
+    assertThat(third.isComplete()).isTrue();
+  }
+
+  @Test
+  void batchedMessagesOfTwoLanesEachPayTheirOwnLane() {
+    for (int id = 1; id <= 2; id++) {
+      Recorder.on(peer.endpoint.send(id, Flux.just(new byte[68]).repeat()));
+    }
+    assertThat(
+            peer.take().stream()
+                .filter(frame -> frame.type() == Frame.MESSAGE)
+                .collect(Collectors.groupingBy(ScriptedPeer.Sent::lane, Collectors.counting())))
+        .isEqualTo(Map.of(1, 10L, 2, 10L));
+    assertThat(peer.endpoint.stats().bytes(Kind.SEND)).isEqualTo(20 * 68);
+  }
+
+  @Test
+  void oneByteBeyondTheWindowIsOfferedAndCostsNoCredit() {
+    Recorder<Void> large = send(969);
+    ScriptedPeer.Sent offer = peer.take().get(0);
+    assertThat(offer.type()).isEqualTo(Frame.OFFER);
+    peer.send(Frame.GRANT, 1, offer.word(0), 0);
+    send(968);
+    assertThat(peer.takeTypes()).containsExactly(Frame.PART, Frame.MESSAGE);
+    assertThat(large.isComplete()).isTrue();
+  }
+
+  @Test
+  void aGrantForAWithdrawnOfferIsVoid() {
+    Recorder<Void> large = send(2000);
+    long serial = peer.take().get(0).word(0);
+    large.subscription.cancel();
+    send(3000);
+    assertThat(peer.takeTypes()).containsExactly(Frame.WITHDRAW, Frame.OFFER);
+    peer.send(Frame.GRANT, 1, serial, 0);
+    assertThat(peer.takeTypes()).isEmpty();
+  }
+
+  @Test
+  void creditThatWasNeverSpentIsAViolation() {
+    send(8);
+    peer.take();
+    peer.send(Frame.CREDIT, 1, 41);
+    assertThat(peer.closed.reason()).isEqualTo(Reason.PROTOCOL_ERROR);
+  }
+
+  @Test
+  void aStreamGrowsToTheWindowOfAnIdAndNoFurther() {
+    Recorder.on(peer.endpoint.channel("c", Flux.never()));
+    peer.take();
+    peer.send(Frame.GROW, STREAM, 900);
+    assertThat(peer.closed.ends).isZero();
+    peer.send(Frame.GROW, STREAM, 1);
+    assertThat(peer.closed.reason()).isEqualTo(Reason.PROTOCOL_ERROR);
+  }
+}

@@ -1,0 +1,38 @@
+package io.penstock.internal.testing;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.penstock.IdlePolicy;
+import io.penstock.internal.loop.ProgressLoop;
+import io.penstock.internal.net.Poller;
+import java.time.Duration;
+
+/** A progress loop and a clock that move only when a test says so. */
+public final class ManualLoop implements AutoCloseable {
+  private final Poller poller = Poller.create();
+  private long nanos;
+  public final ProgressLoop loop = new ProgressLoop(poller, IdlePolicy.NEVER_SPIN, () -> nanos);
+
+  /** Runs rounds until the loop would sleep. */
+  public void runUntilIdle() {
+    for (int round = 0; !loop.runOnce(); round++) {
+      assertThat(round).as("rounds until the loop would sleep").isLessThan(100_000);
+    }
+  }
+
+  /** Runs a task on the loop, and all that follows from it. */
+  public void run(Runnable task) {
+    loop.enqueue(task);
+    runUntilIdle();
+  }
+
+  public void pass(Duration time) {
+    nanos += time.toNanos();
+    runUntilIdle();
+  }
+
+  @Override
+  public void close() {
+    poller.close();
+  }
+}

@@ -1,0 +1,198 @@
+package io.penstock.internal.testing;
+
+import io.penstock.Endpoint;
+import io.penstock.Node;
+import io.penstock.internal.endpoint.Connection;
+import io.penstock.internal.endpoint.EndpointOwner;
+import io.penstock.internal.endpoint.EndpointSettings;
+import io.penstock.internal.endpoint.HandshakeResult;
+import io.penstock.internal.memory.Budget;
+import io.penstock.internal.memory.RegionTable;
+import io.penstock.internal.node.NodeBuilder;
+import io.penstock.internal.node.NodeSettings;
+import io.penstock.internal.wire.ConnectionLimits;
+import io.penstock.internal.wire.Frame;
+import io.penstock.spi.Link;
+import io.penstock.spi.LinkEvents;
+import io.penstock.spi.LinkLimits;
+import io.penstock.spi.Packet;
+import io.penstock.spi.os.Words;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * A real endpoint, the connector, whose peer is the test: it reads the endpoint's frames, and
+ * writes its own.
+ */
+public final class ScriptedPeer implements AutoCloseable {
+  private static final int MAX_PACKET = 64 << 10;
+
+  /** A frame that the endpoint sent. */
+  public record Sent(int type, int lane, ByteBuffer body) {
+    public long word(int index) {
+      return Words.getLong(body, index * Frame.WORD);
+    }
+  }
+
+  public final ManualLoop manual = new ManualLoop();
+  public final Endpoint endpoint;
+  public final Recorder<Void> closed;
+  private final ScriptedLink link = new ScriptedLink();
+  private final List<Sent> sent = new ArrayList<>();
+
+  /** Connects an endpoint with these settings to a peer that announced these limits. */
+  public ScriptedPeer(Node.Builder settings, ConnectionLimits peer) {
+    NodeSettings node = ((NodeBuilder) settings).settings();
+    Connection connection =
+        new Connection(
+            new Owner(
+                node.endpoint(),
+                new RegionTable(manual.loop),
+                new Budget(node.largeMessageMemory())),
+            manual.loop,
+            new HandshakeResult(link, "scripted", peer, true, "the test", ""));
+    endpoint = connection.endpoint();
+    closed = Recorder.on(endpoint.onClose());
+    manual.run(connection::start);
+  }
+
+  /** Returns the limits of a peer that announces only what release 0.1.0 did. */
+  public static ConnectionLimits plainPeer(int window, int streamWindow) {
+    return new ConnectionLimits(window, streamWindow, 64 << 20, 30_000);
+  }
+
+  private record Owner(EndpointSettings endpointSettings, RegionTable regions, Budget budget)
+      implements EndpointOwner {
+    @Override
+    public Node node() {
+      throw new UnsupportedOperationException("a scripted endpoint has no node");
+    }
+
+    @Override
+    public void onEnded(Connection connection) {}
+  }
+
+  public void send(int type, int lane, long... words) {
+    send(type, lane, new byte[0], words);
+  }
+
+  /** Sends one frame of words and bytes, and lets the endpoint do all that follows. */
+  public void send(int type, int lane, byte[] bytes, long... words) {
+    int length = words.length * Frame.WORD + bytes.length;
+    ByteBuffer packet = ByteBuffer.allocate(Frame.HEADER + length).order(ByteOrder.LITTLE_ENDIAN);
+    packet.putLong(Frame.header(type, lane, length));
+    Arrays.stream(words).forEach(packet::putLong);
+    link.next = packet.put(bytes);
+    manual.run(link.events::wake);
+  }
+
+  /** Sends this many bytes as parts. */
+  public void sendParts(int lane, int length) {
+    for (int left = length; left > 0; left -= MAX_PACKET / 2) {
+      send(Frame.PART, lane, new byte[Math.min(left, MAX_PACKET / 2)]);
+    }
+  }
+
+  /** Returns the frames sent since the last call, apart from heartbeats. */
+  public List<Sent> take() {
+    manual.runUntilIdle();
+    List<Sent> taken = sent.stream().filter(frame -> frame.type() != Frame.HEARTBEAT).toList();
+    sent.clear();
+    return taken;
+  }
+
+  public List<Integer> takeTypes() {
+    return take().stream().map(Sent::type).toList();
+  }
+
+  /** Takes all frames, and returns the sum of the first words of those of one type. */
+  public long takeSum(int type) {
+    return take().stream()
+        .filter(frame -> frame.type() == type)
+        .mapToLong(frame -> frame.word(0))
+        .sum();
+  }
+
+  /** Makes the link refuse packets, or take them again. */
+  public void setFull(boolean full) {
+    link.full = full;
+    manual.run(link.events::wake);
+  }
+
+  @Override
+  public void close() {
+    endpoint.close();
+    manual.runUntilIdle();
+    manual.close();
+  }
+
+  private final class ScriptedLink implements Link {
+    private final ByteBuffer room = ByteBuffer.allocate(MAX_PACKET);
+    LinkEvents events;
+    ByteBuffer next;
+    boolean full;
+
+    @Override
+    public LinkLimits limits() {
+      return new LinkLimits(
+          MAX_PACKET, 16, 0, 1, Integer.MAX_VALUE, "scripted", false, LinkLimits.Atomics.NONE);
+    }
+
+    @Override
+    public void start(LinkEvents listener) {
+      events = listener;
+    }
+
+    @Override
+    public boolean claim(int minLength, Packet packet) {
+      packet.set(room, 0, MAX_PACKET);
+      return !full;
+    }
+
+    @Override
+    public void commit(int length) {
+      for (int at = 0; at < length; ) {
+        long header = Words.getLong(room, at);
+        int body = at + Frame.HEADER;
+        sent.add(
+            new Sent(
+                Frame.type(header),
+                Frame.lane(header),
+                ByteBuffer.wrap(
+                    Arrays.copyOfRange(room.array(), body, body + Frame.length(header)))));
+        at += Frame.span(Frame.length(header));
+      }
+    }
+
+    @Override
+    public void flush() {}
+
+    @Override
+    public int poll() {
+      ByteBuffer packet = next;
+      next = null;
+      if (packet != null) {
+        events.onPacket(packet, 0, packet.limit());
+      }
+      return packet == null ? 0 : 1;
+    }
+
+    @Override
+    public boolean arm() {
+      return true;
+    }
+
+    @Override
+    public long nativeCalls() {
+      return 0;
+    }
+
+    @Override
+    public void close(Runnable unreachable) {
+      unreachable.run();
+    }
+  }
+}
