@@ -10,10 +10,11 @@
 
   <artifactId>benchmarks</artifactId>
   <name>benchmarks</name>
-  <description>Measures Penstock beside Aeron, UCX and RSocket</description>
+  <description>Measures Penstock beside Aeron, UCX, RSocket and gRPC</description>
 
   <properties>
     <module.name>io.penstock.bench</module.name>
+    <grpc.version>1.85.1</grpc.version>
     <!-- Nothing depends on this module. -->
     <maven.install.skip>true</maven.install.skip>
     <maven.javadoc.skip>true</maven.javadoc.skip>
@@ -50,6 +51,17 @@
       <groupId>io.rsocket</groupId>
       <artifactId>rsocket-transport-netty</artifactId>
       <version>1.1.5</version>
+    </dependency>
+    <!-- The shaded form, so that gRPC and RSocket each run on the Netty that they were built for. -->
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-netty-shaded</artifactId>
+      <version>${grpc.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-stub</artifactId>
+      <version>${grpc.version}</version>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>

@@ -4,6 +4,7 @@ import io.penstock.bench.report.Chart;
 import io.penstock.bench.report.Figure;
 import io.penstock.bench.report.Page;
 import io.penstock.bench.report.Results;
+import io.penstock.bench.report.SweepChart;
 import io.penstock.bench.report.Table;
 import java.io.IOException;
 import java.io.PrintStream;
@@ -51,6 +52,12 @@ public final class Bench {
     Results results = measure(options);
     results.write(options.output.resolve(JSON));
     Files.writeString(options.output.resolve("chart.svg"), Chart.of(results));
+    Path sweep = options.output.resolve("sweep.svg");
+    if (results.curves().isEmpty()) {
+      Files.deleteIfExists(sweep);
+    } else {
+      Files.writeString(sweep, SweepChart.of(results));
+    }
     out.print(Table.of(results));
     return results.rows().stream().anyMatch(Results.Row::failed) ? 1 : 0;
   }
@@ -88,9 +95,10 @@ public final class Bench {
     try (Contest contest = new Contest(options)) {
       List<Figure> figures = new ArrayList<>(row.apply(contest));
       figures.addAll(contest.againstBaseline());
-      return new Results.Row(name, false, figures, contest.notes);
+      return new Results.Row(name, false, figures, contest.curves, contest.notes);
     } catch (RuntimeException e) {
-      return new Results.Row(name, true, List.of(), List.of("failed: " + e.getMessage()));
+      return new Results.Row(
+          name, true, List.of(), List.of(), List.of("failed: " + e.getMessage()));
     } finally {
       System.err.printf(Locale.ROOT, "%s: %.1f s%n", name, (System.nanoTime() - start) / 1e9);
     }

@@ -2,6 +2,7 @@ package io.penstock.bench;
 
 import static java.util.Objects.requireNonNull;
 
+import io.penstock.bench.report.Curve;
 import io.penstock.bench.report.Figure;
 import io.penstock.bench.report.Spread;
 import io.penstock.bench.work.Metric;
@@ -32,6 +33,7 @@ final class Contest implements AutoCloseable {
 
   final Options options;
   final List<String> notes = new ArrayList<>();
+  final List<Curve> curves = new ArrayList<>();
   private final List<JvmPair> started = new ArrayList<>();
   private final Map<Entrant, Contestant> entrants = new LinkedHashMap<>();
   private final List<Baseline> baselines = new ArrayList<>();
@@ -193,13 +195,18 @@ final class Contest implements AutoCloseable {
     }
   }
 
+  /** Returns whether an entrant's compilers were still at work in its timed rounds. */
+  boolean wasCold(Entrant entrant) {
+    return entrant.has(Metric.COMPILATION)
+        && Spread.of(entrant.each(Metric.COMPILATION)).median()
+            > MOST_COMPILATION * schedule.length().toMillis();
+  }
+
   private void noteCompilation() {
     List<String> cold = new ArrayList<>();
     entrants.forEach(
         (entrant, contestant) -> {
-          if (entrant.has(Metric.COMPILATION)
-              && Spread.of(entrant.each(Metric.COMPILATION)).median()
-                  > MOST_COMPILATION * schedule.length().toMillis()) {
+          if (wasCold(entrant)) {
             cold.add(contestant.name());
           }
         });

@@ -21,6 +21,8 @@ final class Entrant {
   private static final int ROUNDS_BETWEEN_RESTS = 10;
   private static final Duration REST = Duration.ofMillis(40);
   private static final double CALM_CPU = 0.3;
+  private static final int MOST_LENGTHENINGS = 6;
+  private static final double LEAST_SHARE_OF_LENGTH = 0.6;
 
   private final List<Map<Metric, Double>> results = new ArrayList<>();
   private double rate;
@@ -72,8 +74,19 @@ final class Entrant {
     } while (calm < calmEnough && System.nanoTime() - deadline < 0);
   }
 
+  /** Runs a timed round. The first is run again, with more operations, while it is too short. */
   void runTimed(Contestant contestant, Duration length) {
-    Map<Metric, Double> metrics = contestant.run(countFor(length));
+    long count = countFor(length);
+    Map<Metric, Double> metrics = contestant.run(count);
+    // Where a round has a fixed cost, the short ones of a warm-up give too low a rate.
+    for (int tries = 0; results.isEmpty() && tries < MOST_LENGTHENINGS; tries++) {
+      rate = requireNonNull(metrics.get(Metric.RATE));
+      if (count >= LEAST_SHARE_OF_LENGTH * countFor(length)) {
+        break;
+      }
+      count = countFor(length);
+      metrics = contestant.run(count);
+    }
     results.add(metrics);
     rate = (rate + requireNonNull(metrics.get(Metric.RATE))) / 2;
   }

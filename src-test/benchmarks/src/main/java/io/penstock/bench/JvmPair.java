@@ -110,10 +110,12 @@ final class JvmPair implements Contestant, AutoCloseable {
       String[] words = answer(child).split(" ", -1);
       for (int i = 0; i < words.length; i += 2) {
         Metric metric = Metric.valueOf(words[i]);
-        metrics.merge(
-            metric,
-            Double.valueOf(words[i + 1]),
-            metric == Metric.RESIDENT ? Double::max : Double::sum);
+        Double value = Double.valueOf(words[i + 1]);
+        if (metric == Metric.ALLOCATION) {
+          metrics.put(
+              child.equals(server) ? Metric.SERVER_ALLOCATION : Metric.CLIENT_ALLOCATION, value);
+        }
+        metrics.merge(metric, value, metric == Metric.RESIDENT ? Double::max : Double::sum);
       }
     }
     return metrics;

@@ -32,6 +32,7 @@ record Launch(String name, Workload workload, Site site, Duration delay, Jvm jvm
   private static final List<String> NETTY_SETTINGS =
       List.of(
           "leakDetection.level=disabled",
+          "eventLoopThreads=1",
           "buffer.checkAccessible=false",
           "buffer.checkBounds=false",
           "tryReflectionSetAccessible=true");
@@ -55,7 +56,9 @@ record Launch(String name, Workload workload, Site site, Duration delay, Jvm jvm
     List<String> flags = new ArrayList<>(ALL_FLAGS);
     if (!workload.isPenstock()) {
       flags.addAll(PEER_FLAGS);
-      NETTY_SETTINGS.forEach(setting -> flags.add("-Dio.netty." + setting));
+      for (String netty : List.of("io.netty.", "io.grpc.netty.shaded.io.netty.")) {
+        NETTY_SETTINGS.forEach(setting -> flags.add("-D" + netty + setting));
+      }
     }
     jvm.flags().forEach(flag -> flags.add(flag.replace("{}", process)));
     List<String> command = new ArrayList<>();

@@ -49,7 +49,9 @@ final class Machine {
         + ", UCX "
         + ucx
         + ", RSocket "
-        + jarVersion("rsocket-core");
+        + jarVersion("rsocket-core")
+        + ", gRPC "
+        + jarVersion("grpc-netty-shaded");
   }
 
   private static String jarVersion(String artifact) {

@@ -16,8 +16,10 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "./bench",
     sortOptions = false,
-    description = "Measures Penstock beside Aeron, UCX and RSocket. See docs/performance.md.")
+    description = "Measures Penstock beside Aeron, UCX, RSocket and gRPC. See docs/performance.md.")
 final class Options {
+  private static final List<String> TRANSPORTS = List.of("cma", "tcp");
+
   @Parameters(
       paramLabel = "ROW",
       completionCandidates = RowNames.class,
@@ -28,7 +30,7 @@ final class Options {
       names = "--rounds",
       paramLabel = "N",
       description = "Timed rounds (default ${DEFAULT-VALUE}).")
-  int rounds = 13;
+  int rounds = 11;
 
   @Option(
       names = "--round-ms",
@@ -51,6 +53,12 @@ final class Options {
       split = ",",
       description = "The sizes of the rows that have several, such as 512,8k,1m.")
   List<String> sizes = new ArrayList<>();
+
+  @Option(
+      names = "--transport",
+      paramLabel = "NAME",
+      description = "Runs calls and large-calls on only cma or only tcp.")
+  String transport = "";
 
   @Option(
       names = "--library",
@@ -82,12 +90,12 @@ final class Options {
   @Option(
       names = "--output",
       paramLabel = "DIR",
-      description = "Where the JSON and the chart go (default ${DEFAULT-VALUE}).")
+      description = "Where the JSON and the charts go (default ${DEFAULT-VALUE}).")
   Path output = Path.of("target", "bench");
 
   @Option(
       names = "--publish",
-      description = "Runs nothing; writes the last run into docs/performance.md.")
+      description = "Runs nothing; writes the run in --output into docs/performance.md.")
   boolean publish;
 
   @Option(
@@ -115,6 +123,9 @@ final class Options {
       throw new IllegalArgumentException(
           "--rounds must be 1 or more, --round-ms 1 to 60000, and --warm-up-ms 0 or more");
     }
+    if (!TRANSPORTS.containsAll(transports())) {
+      throw new IllegalArgumentException("--transport must be cma or tcp");
+    }
     sizes.forEach(Size::parse);
     ClassPath.validate("--library", library);
     ClassPath.validate("--baseline", baseline);
@@ -135,11 +146,16 @@ final class Options {
   boolean isStandard() {
     return !noPeers
         && sizes.isEmpty()
+        && transport.isEmpty()
         && library.isEmpty()
         && baseline.isEmpty()
         && jvmFlags.isEmpty()
         && peerJvmFlags.isEmpty()
         && wrapper().isEmpty();
+  }
+
+  List<String> transports() {
+    return transport.isEmpty() ? TRANSPORTS : List.of(transport);
   }
 
   /** Returns the sizes that were asked for, or else a row's own, smallest first. */

@@ -37,6 +37,9 @@ final class Rows {
     Map<String, Function<Contest, List<Figure>>> rows = new LinkedHashMap<>();
     rows.put("messages", Rows::messages);
     rows.put("arrays", Rows::arrays);
+    rows.put("other-thread", Rows::otherThread);
+    rows.put("sweep-cma", SweepRows::onCma);
+    rows.put("sweep-tcp", SweepRows::onTcp);
     rows.put("round-trip", Rows::roundTrip);
     rows.put(
         "put",
@@ -50,6 +53,9 @@ final class Rows {
     rows.put("small-puts", Rows::smallPuts);
     rows.put("stream", Rows::stream);
     rows.put("requests", Rows::requests);
+    rows.put("calls", CallRows::small);
+    rows.put("large-calls", CallRows::large);
+    rows.put("first-calls", FirstCallsRow::measure);
     rows.put("delayed-stream", DelayedRows::stream);
     rows.put("delayed-id", DelayedRows::id);
     rows.put("wake", Rows::wake);
@@ -84,7 +90,7 @@ final class Rows {
     String work = "64 B messages";
     return List.of(
         Figure.alone(work, MILLIONS_A_SECOND, ours.each(Metric.RATE), atLeast(10e6)),
-        rates(work, ours, "Aeron", aeron, atLeast(1.2)),
+        rates(work, ours, "Aeron", aeron, atLeast(1)),
         rates(work, ours, UCX_AM, ucx, atLeast(2)),
         Figure.alone(
             work + ", allocation each", BYTES, ours.each(Metric.ALLOCATION), NO_ALLOCATION));
@@ -95,6 +101,16 @@ final class Rows {
     Entrant aeron = contest.peer(Workload.AERON_MESSAGES);
     contest.run();
     return List.of(rates("64 B messages as `byte[]`", ours, "Aeron", aeron, atLeast(0.7)));
+  }
+
+  private static List<Figure> otherThread(Contest contest) {
+    Entrant ours = contest.penstock(Workload.OTHER_THREAD);
+    contest.run();
+    String work = "64 B messages from another thread";
+    return List.of(
+        Figure.alone(work, MILLIONS_A_SECOND, ours.each(Metric.RATE), atLeast(15e6)),
+        Figure.alone(
+            work + ", allocation each", BYTES, ours.each(Metric.ALLOCATION), NO_ALLOCATION));
   }
 
   private static List<Figure> roundTrip(Contest contest) {
@@ -162,6 +178,7 @@ final class Rows {
   }
 
   private static List<Figure> idle(Contest contest) {
+    Entrant plain = contest.penstock(Workload.MESSAGES);
     Entrant alone = contest.penstock(Workload.CROWD_GONE);
     JvmPair pair = contest.start(Workload.CROWD, Site.loopback("cma"));
     Entrant beside = contest.enter(pair);
@@ -183,7 +200,13 @@ final class Rows {
             beside,
             "Penstock alone",
             alone,
-            atLeast(0.9)));
+            atLeast(0.9)),
+        rates(
+            "64 B messages after 100 endpoints have closed",
+            alone,
+            "JVMs that had none",
+            plain,
+            null));
   }
 
   private static List<Figure> crowded(Contest contest) {

@@ -102,9 +102,10 @@ public final class Worker {
   private String check() {
     long allocated = allocatedBytes() - allocatedBefore;
     Map<Metric, Double> metrics = new EnumMap<>(Metric.class);
-    metrics.put(Metric.ALLOCATION, (double) allocated / round.count());
     metrics.put(Metric.COMPILATION, (double) (compiledMillis() - compiledBefore));
     metrics.putAll(side.check(round));
+    double own = metrics.getOrDefault(Metric.OWN_ALLOCATION, 0.0);
+    metrics.put(Metric.ALLOCATION, (double) allocated / round.count() - own);
     StringBuilder answer = new StringBuilder();
     metrics.forEach((metric, value) -> answer.append(metric + " " + value + " "));
     return answer.toString().strip();

@@ -3,12 +3,14 @@ package io.penstock.bench;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import io.penstock.bench.report.Curve;
 import io.penstock.bench.report.Figure;
 import io.penstock.bench.report.Page;
 import io.penstock.bench.report.Results;
 import io.penstock.bench.report.Spread;
 import io.penstock.bench.report.Target;
 import io.penstock.bench.report.Unit;
+import io.penstock.bench.work.Metric;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
@@ -17,6 +19,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -60,7 +64,14 @@ class BenchTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"--sizes=60", "--sizes=1g", "--library=no.jar", "--baseline=no.jar"})
+  @ValueSource(
+      strings = {
+        "--sizes=60",
+        "--transport=udp",
+        "--sizes=1g",
+        "--library=no.jar",
+        "--baseline=no.jar"
+      })
   void refusesABadOption(String option) throws IOException {
     assertThat(bench("arrays " + option)).isEqualTo(2);
   }
@@ -108,12 +119,75 @@ class BenchTest {
         .withMessageContaining("another machine");
   }
 
+  @Test
+  void publishesASweepBesideRowsOfAFileWithoutCurves() throws IOException {
+    Path page = directory.resolve("performance.md");
+    Files.writeString(page, "<!-- begin: written by ./bench --publish -->\n<!-- end -->\n");
+    Path json = directory.resolve("performance.json");
+    results("here", row("first", 3)).write(json);
+    Files.writeString(json, Files.readString(json).replace("\"curves\": [],", ""));
+    Curve curve = new Curve("ours", List.of(point(64, 1e9), point(1 << 20, 7e9)));
+
+    Page.publish(
+        results("here", new Results.Row("second", false, List.of(), List.of(curve), List.of())),
+        ORDER,
+        directory);
+
+    assertThat(page).content().contains("3.00×", "1 MiB", "7000 MB/s", "(performance-sweep.svg)");
+    assertThat(directory.resolve("performance-sweep.svg")).content().contains("ours", "1 MiB");
+  }
+
+  @Test
+  void aSweepIsJudgedByItsSlowestLargeSize() {
+    Curve curve =
+        new Curve(
+            "ours",
+            List.of(point(64, 1), point(16 << 10, 10), point(200 << 10, 4), point(1 << 20, 8)));
+
+    Figure dip = SweepRows.dip("work", curve).orElseThrow();
+
+    assertThat(dip.work()).contains("200 KiB");
+    assertThat(dip.ratio().median()).isEqualTo(0.4);
+    assertThat(dip.verdict()).isEqualTo("short");
+  }
+
+  @Test
+  void theBetterPeerIsTheFasterOne() {
+    List<Double> slow = List.of(1.0, 2.0, 9.0);
+    List<Double> fast = List.of(3.0, 3.0, 3.0);
+
+    Figure first = CallRows.againstTheBetter("work", fast, fast, slow, null);
+    Figure second = CallRows.againstTheBetter("work", fast, slow, fast, null);
+
+    assertThat(first.against()).startsWith("RSocket");
+    assertThat(second.against()).startsWith("gRPC");
+    assertThat(List.of(first.theirs(), second.theirs())).containsOnly(fast);
+  }
+
+  @Test
+  void aStartIsWarmFromTheFirstOfTwoFastWindows() {
+    assertThat(secondsUntil(50, 10, 60, 10, 70, 80)).isEqualTo(4);
+    assertThat(secondsUntil(50, 10)).isEqualTo(15);
+  }
+
+  /** Runs windows of a second each, at some rates, of which the last goes on. */
+  private static double secondsUntil(double wanted, double... rates) {
+    AtomicInteger windows = new AtomicInteger();
+    Contestant fresh =
+        count -> Map.of(Metric.RATE, rates[Math.min(windows.getAndIncrement(), rates.length - 1)]);
+    return FirstCallsRow.secondsUntil(wanted, fresh, () -> windows.get() * 1_000_000_000L);
+  }
+
+  private static Curve.Point point(int size, double rate) {
+    return new Curve.Point(size, List.of(rate));
+  }
+
   private static Results results(String machine, Results.Row... rows) {
     return new Results(machine, "method", true, List.of(rows));
   }
 
   private static Results.Row row(String name, double ratio) {
     Figure figure = Figure.ratio(name, Unit.CALLS, List.of(2 * ratio), "peer", List.of(2.0), null);
-    return new Results.Row(name, false, List.of(figure), List.of());
+    return new Results.Row(name, false, List.of(figure), List.of(), List.of());
   }
 }

@@ -11,6 +11,7 @@ import java.util.Map;
 public final class Page {
   private static final String BEGIN = "<!-- begin: written by ./bench --publish -->\n";
   private static final String END = "<!-- end -->\n";
+  private static final String SWEEP = "performance-sweep.svg";
 
   private Page() {}
 
@@ -38,14 +39,14 @@ public final class Page {
     Results merged = Files.exists(json) ? merge(Results.read(json), run, order) : run;
     merged.write(json);
     Files.writeString(docs.resolve("performance.svg"), Chart.of(merged));
+    String charts = "\n![The ratios of the table, as bars](performance.svg)\n\n";
+    if (!merged.curves().isEmpty()) {
+      Files.writeString(docs.resolve(SWEEP), SweepChart.of(merged));
+      charts += "![The rate of messages, by their size](" + SWEEP + ")\n\n";
+    }
     Files.writeString(
         page,
-        text.substring(0, begin)
-            + BEGIN
-            + "\n"
-            + Table.of(merged)
-            + "\n![The ratios of the table, as bars](performance.svg)\n\n"
-            + text.substring(end));
+        text.substring(0, begin) + BEGIN + "\n" + Table.of(merged) + charts + text.substring(end));
   }
 
   private static Results merge(Results published, Results run, List<String> order) {

@@ -13,11 +13,44 @@ public final class Table {
 
   private Table() {}
 
-  /** Returns the table, the rows' notes, and the lines on method and machine. */
+  /** Returns the tables, the rows' notes, and the lines on method and machine. */
   public static String of(Results results) {
     List<List<String>> lines = new ArrayList<>(List.of(HEADER));
     results.figures().forEach(figure -> lines.add(cells(figure)));
-    int[] widths = new int[HEADER.size()];
+    StringBuilder text = new StringBuilder(aligned(lines));
+    if (!results.curves().isEmpty()) {
+      text.append(aligned(bySize(results.curves())));
+    }
+    for (Results.Row row : results.rows()) {
+      row.notes().forEach(note -> text.append("- `" + row.name() + "`: " + note + "\n"));
+    }
+    return text + "- Method: " + results.method() + "\n- Machine: " + results.machine() + "\n";
+  }
+
+  private static List<List<String>> bySize(List<Curve> curves) {
+    List<String> header = new ArrayList<>(List.of("`byte[]` messages"));
+    curves.forEach(curve -> header.add(curve.name()));
+    List<List<String>> lines = new ArrayList<>(List.of(header));
+    for (int size : Curve.sizes(curves)) {
+      List<String> line = new ArrayList<>(List.of(Size.format(size)));
+      curves.forEach(curve -> line.add(rateAt(curve, size)));
+      lines.add(line);
+    }
+    return lines;
+  }
+
+  private static String rateAt(Curve curve, int size) {
+    return curve.points().stream()
+        .filter(point -> point.size() == size)
+        .map(point -> Unit.MEGABYTES_A_SECOND.format(point.median()))
+        .findFirst()
+        .orElse("");
+  }
+
+  /** Returns a table whose header is the first line, with an empty line after it. */
+  private static String aligned(List<List<String>> cells) {
+    List<List<String>> lines = new ArrayList<>(cells);
+    int[] widths = new int[lines.get(0).size()];
     for (List<String> line : lines) {
       Arrays.setAll(widths, column -> Math.max(widths[column], line.get(column).length()));
     }
@@ -31,11 +64,7 @@ public final class Table {
       }
       text.append("|\n");
     }
-    text.append('\n');
-    for (Results.Row row : results.rows()) {
-      row.notes().forEach(note -> text.append("- `" + row.name() + "`: " + note + "\n"));
-    }
-    return text + "- Method: " + results.method() + "\n- Machine: " + results.machine() + "\n";
+    return text + "\n";
   }
 
   private static List<String> cells(Figure figure) {

@@ -11,6 +11,7 @@ public enum Unit {
   /** For a rate of 1 MiB operations. */
   GIGABYTES_A_SECOND((1 << 20) / 1e9, " GB/s"),
   MICROSECONDS(1, " µs"),
+  SECONDS(1, " s"),
   BYTES(1, " B"),
   MEBIBYTES(1.0 / (1 << 20), " MiB"),
   SHARE_OF_A_CORE(100, "%"),
@@ -24,7 +25,7 @@ public enum Unit {
     this.suffix = suffix;
   }
 
-  String format(double value) {
+  public String format(double value) {
     return digits(value * scale) + suffix;
   }
 

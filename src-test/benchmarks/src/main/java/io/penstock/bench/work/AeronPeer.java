@@ -8,15 +8,18 @@ import io.aeron.driver.MediaDriver;
 import io.aeron.driver.ThreadingMode;
 import io.aeron.logbuffer.BufferClaim;
 import io.aeron.logbuffer.FragmentHandler;
+import io.aeron.logbuffer.FrameDescriptor;
 import io.aeron.logbuffer.Header;
 import java.io.File;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.Map;
 import java.util.UUID;
 import org.agrona.CloseHelper;
 import org.agrona.DirectBuffer;
 import org.agrona.IoUtil;
 import org.agrona.MutableDirectBuffer;
+import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +29,11 @@ import org.jspecify.annotations.Nullable;
  */
 final class AeronPeer {
   private static final String CHANNEL = "aeron:ipc?term-length=64m";
+
+  /** The longest fragments, and terms that hold eight messages of 16 MiB, as Aeron demands. */
+  private static final String ARRAY_CHANNEL = "aeron:ipc?term-length=128m|mtu=65504";
+
+  private static final String RECEIPT_CHANNEL = "aeron:ipc?term-length=64k";
   private static final int DRIVER_INTERVAL = 8192;
   private static final int FRAGMENT_LIMIT = 256;
   private static final int TO_SERVER = 1;
@@ -64,6 +72,11 @@ final class AeronPeer {
               .publicationUnblockTimeoutNs(2 * TIMEOUT.toNanos()));
     }
 
+    /** Returns the channel on which a stream is published. */
+    String channel(int stream) {
+      return CHANNEL;
+    }
+
     final void connect(int outStream, int inStream) {
       aeron =
           Aeron.connect(
@@ -73,8 +86,8 @@ final class AeronPeer {
                   .driverAgentInvoker(driver == null ? null : driver.sharedAgentInvoker())
                   .driverTimeoutMs(TIMEOUT.toMillis())
                   .preTouchMappedMemory(true));
-      out = aeron.addExclusivePublication(CHANNEL, outStream);
-      Subscription subscription = aeron.addSubscription(CHANNEL, inStream);
+      out = aeron.addExclusivePublication(channel(outStream), outStream);
+      Subscription subscription = aeron.addSubscription(channel(inStream), inStream);
       while (!out.isConnected() || subscription.imageCount() == 0) {
         aeron.conductorAgentInvoker().invoke();
         drive();
@@ -93,10 +106,21 @@ final class AeronPeer {
 
     final void poll() {
       int fragments = in.poll(this, FRAGMENT_LIMIT);
+      afterPoll(fragments, fragments);
+    }
+
+    /** Polls for fragments of any length, which bring the driver's turn nearer by their bytes. */
+    final void poll(FragmentHandler handler) {
+      long before = in.position();
+      int fragments = in.poll(handler, FRAGMENT_LIMIT);
+      afterPoll(fragments, (int) ((in.position() - before) / Content.SMALL));
+    }
+
+    private void afterPoll(int fragments, int work) {
       if (fragments == 0) {
         Thread.onSpinWait();
       }
-      sinceDriven += Math.max(fragments, 1);
+      sinceDriven += Math.max(work, 1);
       if (sinceDriven >= DRIVER_INTERVAL) {
         drive();
       }
@@ -105,12 +129,7 @@ final class AeronPeer {
     final void send(long number) {
       long result;
       while ((result = out.tryClaim(Content.SMALL, claim)) < 0) {
-        if (result != ExclusivePublication.BACK_PRESSURED
-            && result != ExclusivePublication.ADMIN_ACTION) {
-          throw new IllegalStateException("tryClaim answered " + result);
-        }
-        drive();
-        Thread.onSpinWait();
+        backOff(result);
       }
       MutableDirectBuffer buffer = claim.buffer();
       int offset = claim.offset();
@@ -118,6 +137,22 @@ final class AeronPeer {
         buffer.putLong(offset + at, Content.word(number, at));
       }
       claim.commit();
+    }
+
+    final void offer(DirectBuffer message) {
+      long result;
+      while ((result = out.offer(message)) < 0) {
+        backOff(result);
+      }
+    }
+
+    private void backOff(long result) {
+      if (result != ExclusivePublication.BACK_PRESSURED
+          && result != ExclusivePublication.ADMIN_ACTION) {
+        throw new IllegalStateException("the publication answered " + result);
+      }
+      drive();
+      Thread.onSpinWait();
     }
 
     @Override
@@ -224,6 +259,115 @@ final class AeronPeer {
     private void sendAll(long first, long end) {
       for (long number = first; number < end; number++) {
         send(number);
+      }
+    }
+
+    @Override
+    void take(long number) {
+      receipt = true;
+    }
+
+    @Override
+    public Map<Metric, Double> check(Round round) {
+      return Map.of();
+    }
+  }
+
+  private static String arrayChannel(int stream) {
+    return stream == TO_SERVER ? ARRAY_CHANNEL : RECEIPT_CHANNEL;
+  }
+
+  /** Copies each message into a new array, as Penstock's {@code receive} does. */
+  static final class ArrayReceiver extends Serving {
+    private final Arrivals arrivals = new Arrivals();
+    private final FragmentHandler assembler = this::assemble;
+    private int size;
+    private byte[] message = {};
+    private int filled;
+
+    @Override
+    String channel(int stream) {
+      return arrayChannel(stream);
+    }
+
+    @Override
+    public void prepare(Round round) {
+      arrivals.reset(round);
+      size = round.shape().size();
+    }
+
+    @Override
+    public void run(Round round) {
+      ended = false;
+      while (!ended) {
+        poll(assembler);
+      }
+      send(Content.END);
+    }
+
+    /** Knows the size, and so saves the second copy that Aeron's own assembler would make. */
+    private void assemble(DirectBuffer buffer, int offset, int length, Header header) {
+      if (length == 0) {
+        ended = true;
+        return;
+      }
+      if (filled == 0) {
+        message = new byte[size];
+      }
+      buffer.getBytes(offset, message, filled, Math.min(length, Math.max(0, size - filled)));
+      filled += length;
+      if ((header.flags() & FrameDescriptor.END_FRAG_FLAG) != 0) {
+        arrivals.next(filled == size ? message : new byte[0]);
+        filled = 0;
+      }
+    }
+
+    @Override
+    void take(long number) {
+      throw new IllegalStateException("arrays do not arrive as numbers");
+    }
+
+    @Override
+    public Map<Metric, Double> check(Round round) {
+      arrivals.verify(round);
+      return Map.of();
+    }
+  }
+
+  static final class ArraySender extends Half {
+    private final Payloads payloads = new Payloads();
+    private boolean receipt;
+
+    ArraySender(String directory) {
+      super(directory, false);
+      connect(TO_SERVER, TO_CLIENT);
+    }
+
+    @Override
+    String channel(int stream) {
+      return arrayChannel(stream);
+    }
+
+    @Override
+    public void prepare(Round round) {
+      payloads.prepare(round);
+    }
+
+    @Override
+    public void run(Round round) {
+      sendAll(
+          Arrays.stream(payloads.arrays()).map(UnsafeBuffer::new).toArray(DirectBuffer[]::new),
+          round.count());
+      offer(new UnsafeBuffer(new byte[0]));
+      receipt = false;
+      while (!receipt) {
+        poll();
+      }
+    }
+
+    private void sendAll(DirectBuffer[] messages, long count) {
+      for (long i = 0; i < count; i++) {
+        offer(messages[(int) i & (messages.length - 1)]);
       }
     }
 

@@ -1,6 +1,9 @@
 package io.penstock.bench.work;
 
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Scheduler;
+import reactor.core.scheduler.Schedulers;
 
 /** 64-byte messages, from an encoder to a decoder. */
 final class Messages {
@@ -39,12 +42,38 @@ final class Messages {
     public void run(Round round) {
       await(
           endpoint
-              .send(DATA, Message.source(round), Message.ENCODER)
+              .send(DATA, source(round), Message.ENCODER)
               .then(endpoint.send(DATA, Mono.just(new Message(Content.END)), Message.ENCODER))
               .then(receipt()));
     }
 
+    Flux<Message> source(Round round) {
+      return Message.source(round);
+    }
+
     @Override
     void verify(Round round) {}
+  }
+
+  /** Its source emits on a thread of the program's own. */
+  static final class OtherThreadSender extends Sender {
+    private final Scheduler producer = Schedulers.newSingle("producer", true);
+
+    OtherThreadSender(Site site, String address) {
+      super(site, address);
+      // Starts the thread, since allocation is counted for those that exist before a round.
+      Mono.just(0).subscribeOn(producer).block();
+    }
+
+    @Override
+    Flux<Message> source(Round round) {
+      return super.source(round).subscribeOn(producer);
+    }
+
+    @Override
+    public void close() {
+      super.close();
+      producer.dispose();
+    }
   }
 }

@@ -8,8 +8,14 @@ public enum Metric {
   P50,
   /** 99th percentile of latency, in microseconds. */
   P99,
-  /** Heap bytes allocated for each operation, by all threads. */
+  /** Heap bytes allocated for each operation, by all threads, less {@link #OWN_ALLOCATION}. */
   ALLOCATION,
+  /** The server's part of {@link #ALLOCATION}. */
+  SERVER_ALLOCATION,
+  /** The client's part of {@link #ALLOCATION}. */
+  CLIENT_ALLOCATION,
+  /** Heap bytes of a call's payload and of the benchmark's own objects for it. */
+  OWN_ALLOCATION,
   /** Native calls of the transport for each operation. */
   NATIVE_CALLS,
   /** Resident bytes for each idle endpoint. */

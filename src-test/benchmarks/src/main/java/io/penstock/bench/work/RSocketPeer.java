@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
+import io.netty.buffer.ByteBufUtil;
 import io.rsocket.Payload;
 import io.rsocket.RSocket;
 import io.rsocket.SocketAcceptor;
@@ -15,6 +16,7 @@ import io.rsocket.transport.netty.server.CloseableChannel;
 import io.rsocket.transport.netty.server.TcpServerTransport;
 import io.rsocket.util.ByteBufPayload;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
@@ -166,6 +168,60 @@ final class RSocketPeer {
     public Map<Metric, Double> check(Round round) {
       tally.verify(round);
       return Map.of();
+    }
+  }
+
+  /** Releases a payload, and returns its data as an array. */
+  private static byte[] toArray(Payload payload) {
+    try {
+      return ByteBufUtil.getBytes(payload.data());
+    } finally {
+      payload.release();
+    }
+  }
+
+  static final class EchoServer extends Serving {
+    private final Arrivals requests = new Arrivals();
+
+    EchoServer() {
+      bind(
+          SocketAcceptor.forRequestResponse(
+              payload -> {
+                byte[] request = toArray(payload);
+                requests.addAny(request);
+                return Mono.just(ByteBufPayload.create(request));
+              }));
+    }
+
+    @Override
+    public void prepare(Round round) {
+      requests.reset(round);
+    }
+
+    @Override
+    public Map<Metric, Double> check(Round round) {
+      requests.verify(round);
+      return Map.of();
+    }
+  }
+
+  static final class EchoClient implements Calls.Line {
+    private final RSocket socket;
+
+    EchoClient(String port) {
+      socket = connect(port);
+    }
+
+    @Override
+    public void call(byte[] request, Consumer<byte[]> onReply, Consumer<Throwable> onError) {
+      socket
+          .requestResponse(ByteBufPayload.create(request))
+          .subscribe(reply -> onReply.accept(toArray(reply)), onError);
+    }
+
+    @Override
+    public void close() {
+      socket.dispose();
     }
   }
 

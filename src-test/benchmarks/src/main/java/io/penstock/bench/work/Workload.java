@@ -2,11 +2,13 @@ package io.penstock.bench.work;
 
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** Each kind of work that a pair of JVMs can do, with its two halves. */
 @SuppressWarnings("ImmutableEnumChecker") // The functions hold no state.
 public enum Workload {
   MESSAGES(Messages.Receiver::new, Messages.Sender::new),
+  OTHER_THREAD(Messages.Receiver::new, Messages.OtherThreadSender::new),
   ARRAYS(ArrayMessages.Receiver::new, ArrayMessages.Sender::new),
   ARRAY_STREAM(ArrayStream.Server::new, ArrayStream.Client::new),
   ROUND_TRIP(RoundTrip.Echo::new, RoundTrip.Caller::new),
@@ -17,16 +19,22 @@ public enum Workload {
   SLICES(SliceMessages.Receiver::new, SliceMessages.Sender::new),
   STREAM(Routes.StreamServer::new, Routes.StreamClient::new),
   REQUESTS(Routes.RequestServer::new, (site, to) -> Requests.concurrent(Routes.caller(site, to))),
+  CALLS(Echoes.Server::new, (site, to) -> new Calls(new Echoes.Client(site, to))),
   WAKE(Routes.RequestServer::new, (site, to) -> Requests.afterSilence(Routes.caller(site, to))),
   CROWD(Crowd.Receiver::new, (site, to) -> new Crowd.Sender(site, to, true)),
   CROWD_GONE(Crowd.Receiver::new, (site, to) -> new Crowd.Sender(site, to, false)),
   AERON_MESSAGES(site -> new AeronPeer.Receiver(), (site, to) -> new AeronPeer.Sender(to)),
+  AERON_ARRAYS(site -> new AeronPeer.ArrayReceiver(), (site, to) -> new AeronPeer.ArraySender(to)),
   AERON_ROUND_TRIP(site -> new AeronPeer.Echo(), (site, to) -> new AeronPeer.Caller(to)),
   RSOCKET_STREAM(
       site -> new RSocketPeer.StreamServer(), (site, to) -> new RSocketPeer.StreamClient(to)),
   RSOCKET_REQUESTS(
       site -> new RSocketPeer.RequestServer(),
       (site, to) -> Requests.concurrent(RSocketPeer.caller(to))),
+  RSOCKET_CALLS(
+      site -> new RSocketPeer.EchoServer(),
+      (site, to) -> new Calls(new RSocketPeer.EchoClient(to))),
+  GRPC_CALLS(site -> new GrpcPeer.Server(), (site, to) -> new Calls(new GrpcPeer.Client(to))),
   RSOCKET_WAKE(
       site -> new RSocketPeer.RequestServer(),
       (site, to) -> Requests.afterSilence(RSocketPeer.caller(to)));
@@ -51,6 +59,6 @@ public enum Workload {
 
   /** Returns whether this runs on Penstock, and not on a peer. */
   public boolean isPenstock() {
-    return !name().startsWith("AERON") && !name().startsWith("RSOCKET");
+    return Stream.of("AERON", "RSOCKET", "GRPC").noneMatch(name()::startsWith);
   }
 }

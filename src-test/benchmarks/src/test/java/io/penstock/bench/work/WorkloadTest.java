@@ -13,7 +13,9 @@ import org.junit.jupiter.params.provider.EnumSource;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
-/** Runs Penstock's workloads, and has their two sides disagree about a round. */
+/**
+ * Runs Penstock's workloads and the peers' calls, and has their two sides disagree about a round.
+ */
 @Tag("once")
 @Tag("slow")
 @Timeout(120)
@@ -21,7 +23,7 @@ class WorkloadTest {
   private static final Site SITE = Site.loopback("cma");
 
   @ParameterizedTest
-  @EnumSource(names = "(?!AERON|RSOCKET|CROWD_GONE).*", mode = EnumSource.Mode.MATCH_ALL)
+  @EnumSource(names = "(?!AERON|RSOCKET_(?!CALLS)|CROWD_GONE).*", mode = EnumSource.Mode.MATCH_ALL)
   void passesRightRoundsAndDetectsWrongContent(Workload workload) {
     try (Sides sides = Sides.of(workload)) {
       sides.run(new Round(1, 20), new Round(1, 20));
@@ -36,7 +38,17 @@ class WorkloadTest {
   /** The owner of a region cannot count puts and gets, so those workloads are not here. */
   @ParameterizedTest
   @EnumSource(
-      names = {"MESSAGES", "ARRAYS", "ARRAY_STREAM", "ROUND_TRIP", "SLICES", "STREAM", "REQUESTS"})
+      names = {
+        "MESSAGES",
+        "ARRAYS",
+        "ARRAY_STREAM",
+        "ROUND_TRIP",
+        "SLICES",
+        "STREAM",
+        "REQUESTS",
+        "CALLS",
+        "OTHER_THREAD"
+      })
   void detectsAWrongCount(Workload workload) {
     try (Sides sides = Sides.of(workload)) {
       assertThatIllegalStateException()
@@ -46,7 +58,7 @@ class WorkloadTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"ARRAYS", "ARRAY_STREAM"})
+  @EnumSource(names = {"ARRAYS", "ARRAY_STREAM", "CALLS", "RSOCKET_CALLS", "GRPC_CALLS"})
   void changesItsShapeBetweenRounds(Workload workload) {
     try (Sides sides = Sides.of(workload)) {
       Round large = new Round(1, 9, new Shape(300 << 10, 4));
@@ -58,6 +70,12 @@ class WorkloadTest {
           .isThrownBy(() -> sides.run(new Round(20, 3), new Round(20, 3, Shape.of(128))))
           .withMessageStartingWith("wrong content");
     }
+  }
+
+  @Test
+  void measuresWhatAFunctionAllocates() {
+    assertThat(Allocations.of(() -> "constant")).isZero();
+    assertThat(Allocations.of(() -> new byte[800])).isEqualTo(800 + Allocations.arrayHeader());
   }
 
   @Test

@@ -1,0 +1,75 @@
+package io.penstock.bench.work;
+
+import java.util.Map;
+import java.util.function.Consumer;
+import reactor.core.publisher.Mono;
+
+/** Penstock's side of the call rows: a {@code request} whose handler returns its array. */
+final class Echoes {
+  private static final String ROUTE = "echo";
+
+  private Echoes() {}
+
+  static final class Server extends PenstockSide.Listening {
+    private final Arrivals requests;
+    private final long ownBytes = Allocations.arrayHeader() + Allocations.of(() -> Mono.just(""));
+
+    Server(Site site) {
+      this(site, new Arrivals());
+    }
+
+    private Server(Site site, Arrivals requests) {
+      super(
+          site,
+          builder ->
+              builder.onRequest(
+                  ROUTE,
+                  (peer, request) -> {
+                    requests.addAny(request);
+                    return Mono.just(request);
+                  }));
+      this.requests = requests;
+    }
+
+    @Override
+    public void prepare(Round round) {
+      super.prepare(round);
+      requests.reset(round);
+    }
+
+    @Override
+    public Map<Metric, Double> check(Round round) {
+      Map<Metric, Double> metrics = super.check(round);
+      metrics.put(Metric.OWN_ALLOCATION, (double) (ownBytes + round.shape().size()));
+      return metrics;
+    }
+
+    @Override
+    void verify(Round round) {
+      requests.verify(round);
+    }
+  }
+
+  static final class Client extends PenstockSide.Connecting implements Calls.Line {
+    private final long ownBytes =
+        Allocations.arrayHeader()
+            + Allocations.of(() -> Mono.never().subscribe(reply -> {}, error -> {}));
+
+    Client(Site site, String address) {
+      super(site, address);
+    }
+
+    @Override
+    public void call(byte[] request, Consumer<byte[]> onReply, Consumer<Throwable> onError) {
+      endpoint.request(ROUTE, request).subscribe(onReply, onError);
+    }
+
+    @Override
+    public Map<Metric, Double> costs(Round round) {
+      return Map.of(Metric.OWN_ALLOCATION, (double) (ownBytes + round.shape().size()));
+    }
+
+    @Override
+    void verify(Round round) {}
+  }
+}
