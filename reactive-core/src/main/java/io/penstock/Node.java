@@ -94,10 +94,22 @@ public interface Node extends AutoCloseable {
     Builder idle(IdlePolicy policy);
 
     /**
-     * Sets the credit, in bytes, that this node gives each message id, which is also the most that
-     * a stream's window grows to. A message costs its length plus 32. Default 256 KiB.
+     * Fixes the credit, in bytes, that this node gives each message id, which is then also the most
+     * that a stream's window or an endpoint's credit grows to. A message costs its length plus 32.
+     * By default an id starts with 256 KiB, and windows grow to fit the link, up to 16 MiB.
      */
     Builder window(int bytes);
+
+    /**
+     * Sets the budget for what peers make this node hold, which {@link NodeStats#heldBytes} counts.
+     * When it is full, windows stop growing and large messages take turns. Nodes that do not set it
+     * share a quarter of the JVM's maximum heap.
+     */
+    default Builder receiveMemory(long bytes) {
+      throw new PenstockException(
+          PenstockException.Reason.UNSUPPORTED,
+          getClass().getName() + " has no receiveMemory; use Node.builder()");
+    }
 
     /** Sets the longest message that this node takes. Default 64 MiB; 1 GiB at most. */
     Builder maxMessageSize(int bytes);
@@ -117,10 +129,16 @@ public interface Node extends AutoCloseable {
      */
     Builder streamMemory(long bytes);
 
-    /** Sets how many operations an endpoint's pending queue holds. Default 65,536. */
+    /**
+     * Sets how many operations an endpoint's pending queue holds. Items that a source was asked for
+     * are never refused. Default 65,536.
+     */
     Builder maxPendingOperations(int count);
 
-    /** Sets how much copied data an endpoint's pending queue holds. Default 256 MiB. */
+    /**
+     * Sets how much copied data an endpoint's pending queue holds, apart from items that a source
+     * was asked for. Default 256 MiB.
+     */
     Builder maxPendingBytes(long bytes);
 
     /**

@@ -19,4 +19,15 @@ public interface NodeStats {
 
   /** Returns the room now reserved for incoming large messages, in bytes. */
   long reservedBytes();
+
+  /**
+   * Returns the bytes that peers now make this node hold: unread messages and items, messages on
+   * their way in, requests whose replies have not left, replies and items that wait to be sent, and
+   * what ended endpoints left unread.
+   */
+  default long heldBytes() {
+    throw new PenstockException(
+        PenstockException.Reason.UNSUPPORTED,
+        getClass().getName() + " does not count held bytes; use Node.stats()");
+  }
 }

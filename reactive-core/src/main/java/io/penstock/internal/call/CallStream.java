@@ -3,6 +3,7 @@ package io.penstock.internal.call;
 import io.penstock.Encoder;
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
+import io.penstock.internal.budget.QueuedReplies;
 import io.penstock.internal.receive.ReceiveLane;
 import io.penstock.internal.receive.ReceiveLanes;
 import io.penstock.internal.send.CreditedLane;
@@ -82,6 +83,7 @@ final class CallStream
       SendLanes sendLanes,
       ReceiveLanes receiveLanes,
       int id,
+      InteractionType type,
       boolean caller,
       long allowance,
       long announced) {
@@ -91,8 +93,8 @@ final class CallStream
     this.caller = caller;
     this.allowance = allowance;
     this.announced = announced;
-    sendLane = sendLanes.newStream(id);
-    receiveLane = receiveLanes.newStream(id, this);
+    sendLane = sendLanes.newStream(id, type.content(caller) != ReceiveLane.Content.MANY);
+    receiveLane = receiveLanes.newLane(id, type.content(!caller), this);
     claimed.setPlain(caller);
   }
 
@@ -110,10 +112,11 @@ final class CallStream
       SendPublishers publishers,
       Publisher<? extends T> items,
       Encoder<? super T> encoder,
-      Context context) {
+      Context context,
+      @Nullable QueuedReplies replies) {
     if (output == Output.OPEN) {
       SendSubscriber<T> subscriber =
-          publishers.subscriber(sendLane, encoder, allowance, context, this);
+          publishers.subscriber(sendLane, encoder, allowance, context, replies, this);
       source = subscriber;
       subscriber.start(items);
     }
@@ -147,8 +150,13 @@ final class CallStream
   }
 
   @Override
-  public int grow(int window) {
-    return table.grow(window);
+  public void onEmitted(boolean left) {
+    receiveLane.onAnswered(left);
+  }
+
+  @Override
+  public long roomForGrowth() {
+    return table.roomForGrowth();
   }
 
   @Override
@@ -201,7 +209,14 @@ final class CallStream
   /** Ends both directions for a fault on this side, and tells the peer. */
   void fail(Throwable error) {
     if (output != Output.RESET) {
-      ErrorFrame.write(writer, Frame.ERROR, id, table.describe(error, caller));
+      reset(error, table.describe(error, caller));
+    }
+  }
+
+  /** Ends both directions with an error, and tells the peer another. */
+  void reset(Throwable error, PenstockException told) {
+    if (output != Output.RESET) {
+      ErrorFrame.write(writer, Frame.ERROR, id, told);
       abort(error, false);
     }
   }
@@ -252,6 +267,9 @@ final class CallStream
   }
 
   private void update() {
+    if (output != Output.OPEN) {
+      receiveLane.onAnswered(true);
+    }
     if (phase == Phase.ACTIVE && output != Output.OPEN && receiveLane.isEnded()) {
       phase = Phase.DRAINING;
       table.onInactive();

@@ -42,7 +42,10 @@ public final class CallTable {
   private int nextId;
   private int count;
   private int active;
-  private long grown;
+
+  /** The calls of an ended endpoint that still hold messages. */
+  private List<CallStream> leftovers = List.of();
+
   private boolean warned;
 
   /** Creates the streams of an endpoint. The connector's have even ids, the acceptor's odd ones. */
@@ -83,11 +86,11 @@ public final class CallTable {
       nextId = id >= Integer.MAX_VALUE - 1 ? firstId : id + 2;
     } while (open.containsKey(id));
     OpenFrame.write(writer, id, type.ordinal(), demand, route);
-    return add(new CallStream(this, writer, sendLanes, receiveLanes, id, true, 0, demand));
+    return add(new CallStream(this, writer, sendLanes, receiveLanes, id, type, true, 0, demand));
   }
 
   private void checkRoom(String who) {
-    if ((count + 1L) * own.streamWindow() + grown > memory) {
+    if ((count + 1L) * own.streamWindow() + receiveLanes.streamGrowth() > memory) {
       throw new PenstockException(
           Reason.LIMIT_EXCEEDED,
           who
@@ -145,6 +148,7 @@ public final class CallTable {
                 sendLanes,
                 receiveLanes,
                 id,
+                type,
                 false,
                 call.demand(),
                 type == InteractionType.CHANNEL ? 0 : Long.MAX_VALUE));
@@ -163,14 +167,10 @@ public final class CallTable {
     return stream == null ? null : stream.sendLane;
   }
 
-  /**
-   * Doubles a window, within the largest window and the quarter of the memory that growth may take.
-   */
-  int grow(int window) {
-    long free = Math.min(memory / 4, memory - (long) count * own.streamWindow()) - grown;
-    int growth = (int) Math.max(0, Math.min(free, Math.min(window, own.window() - window)));
-    grown += growth;
-    return growth;
+  /** Returns what is left of the quarter of the memory that growth may take. */
+  long roomForGrowth() {
+    return Math.min(memory / 4, memory - (long) count * own.streamWindow())
+        - receiveLanes.streamGrowth();
   }
 
   /** Returns what the peer is told of an error on this side. */
@@ -199,7 +199,6 @@ public final class CallTable {
   void remove(CallStream stream) {
     if (open.remove(stream.id, stream)) {
       count--;
-      grown -= stream.receiveLane.window() - own.streamWindow();
     }
   }
 
@@ -221,7 +220,15 @@ public final class CallTable {
   /** Fails all streams of an endpoint that has ended: at once, or after what has arrived. */
   public void failAll(PenstockException cause, boolean atOnce) {
     List.copyOf(open.values()).forEach(stream -> stream.abort(cause, atOnce));
+    leftovers = open.values().stream().filter(stream -> stream.receiveLane.hasUnread()).toList();
+    leftovers.forEach(stream -> stream.receiveLane.orphan());
     open.clear();
     count = 0;
+  }
+
+  /** Drops the messages that outlived the endpoint, and fails their subscribers. */
+  public void discardLeftovers(PenstockException cause) {
+    leftovers.forEach(stream -> stream.abort(cause, true));
+    leftovers = List.of();
   }
 }

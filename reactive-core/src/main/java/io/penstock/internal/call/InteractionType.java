@@ -1,5 +1,7 @@
 package io.penstock.internal.call;
 
+import io.penstock.internal.receive.ReceiveLane;
+
 /** How many messages go each way. A type's place here is its number on the wire. */
 public enum InteractionType {
   REQUEST("onRequest"),
@@ -14,5 +16,13 @@ public enum InteractionType {
 
   String builderMethod() {
     return builderMethod;
+  }
+
+  /** Returns what the caller sends, or else what the handler sends. */
+  ReceiveLane.Content content(boolean fromCaller) {
+    if (fromCaller) {
+      return this == CHANNEL ? ReceiveLane.Content.MANY : ReceiveLane.Content.REQUEST;
+    }
+    return this == REQUEST ? ReceiveLane.Content.REPLY : ReceiveLane.Content.MANY;
   }
 }

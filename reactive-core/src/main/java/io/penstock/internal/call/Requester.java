@@ -82,7 +82,7 @@ public final class Requester {
               @Override
               protected ReceiveLane find() {
                 CallStream stream = table.open(InteractionType.CHANNEL, name, requested());
-                stream.send(publishers, messages, encoder, context());
+                stream.send(publishers, messages, encoder, context(), null);
                 return stream.receiveLane;
               }
             }.open(handoff.isDirect()));
@@ -132,7 +132,7 @@ public final class Requester {
 
     @Override
     protected void release() {
-      super.release();
+
       if (message != null) {
         message.discard();
         message = null;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.penstock.Endpoint;
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
+import io.penstock.internal.budget.QueuedReplies;
 import io.penstock.internal.codec.CodecRunner;
 import io.penstock.internal.loop.ProgressLoop;
 import io.penstock.internal.reactor.Publishers;
@@ -26,6 +27,7 @@ public final class Responder {
   private final Handoff handoff;
   private final SendPublishers publishers;
   private final CodecRunner decoders;
+  private final QueuedReplies replies;
   private final Supplier<Endpoint> endpoint;
 
   public Responder(
@@ -33,11 +35,13 @@ public final class Responder {
       Handoff handoff,
       SendPublishers publishers,
       CodecRunner decoders,
+      QueuedReplies replies,
       Supplier<Endpoint> endpoint) {
     this.loop = loop;
     this.handoff = handoff;
     this.publishers = publishers;
     this.decoders = decoders;
+    this.replies = replies;
     this.endpoint = endpoint;
   }
 
@@ -101,7 +105,7 @@ public final class Responder {
       stream.fail(e);
       return;
     }
-    stream.<O>send(publishers, result, route.encoder(), Context.empty());
+    stream.<O>send(publishers, result, route.encoder(), Context.empty(), replies);
   }
 
   /** Takes the message that opens a request or stream. */
@@ -128,7 +132,14 @@ public final class Responder {
 
     @Override
     public void onError(Throwable error) {
-      stream.fail(error);
+      if (error instanceof PenstockException own && own.reason() == Reason.OUT_OF_RESOURCES) {
+        stream.reset(
+            error,
+            new PenstockException(
+                own.reason(), "the peer could not take the request: " + own.getMessage()));
+      } else {
+        stream.fail(error);
+      }
     }
 
     @Override

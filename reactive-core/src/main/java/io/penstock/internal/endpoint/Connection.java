@@ -4,6 +4,8 @@ import io.penstock.Endpoint;
 import io.penstock.Kind;
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
+import io.penstock.internal.budget.MemoryAccount;
+import io.penstock.internal.budget.QueuedReplies;
 import io.penstock.internal.call.CallTable;
 import io.penstock.internal.call.Requester;
 import io.penstock.internal.call.Responder;
@@ -48,7 +50,7 @@ import reactor.core.publisher.Mono;
 /**
  * The state of one endpoint, and its round of progress. All of it belongs to one progress thread.
  */
-public final class Connection extends Pollable implements LinkEvents {
+public final class Connection extends Pollable implements LinkEvents, MemoryAccount.Holder {
   private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
 
   private final EndpointOwner owner;
@@ -62,6 +64,7 @@ public final class Connection extends Pollable implements LinkEvents {
   private final Sender sender;
   private final TransferQueue transfers;
   private final SendLanes sendLanes;
+  private final MemoryAccount account;
   private final Rendezvous rendezvous;
   private final ReceiveLanes receiveLanes;
   private final CallTable calls;
@@ -103,7 +106,7 @@ public final class Connection extends Pollable implements LinkEvents {
     this.loop = loop;
     link = peer.link();
     EndpointSettings settings = owner.endpointSettings();
-    ConnectionLimits own = settings.connectionLimits();
+    ConnectionLimits own = settings.connectionLimits().towards(peer.connectionLimits());
     QueueLimits queues = settings.queues();
 
     MessageBatch batch = new MessageBatch();
@@ -115,7 +118,13 @@ public final class Connection extends Pollable implements LinkEvents {
         new TransferQueue(link, settings.sendQueueDepth(), encoders, this::wake, this::fail);
     sendLanes =
         new SendLanes(
-            scheduler, writer, batch, transfers, encoders, counters, peer.connectionLimits());
+            scheduler,
+            writer,
+            batch,
+            transfers,
+            encoders,
+            counters,
+            peer.connectionLimits().towards(own));
     pending =
         new DefaultPendingQueue(loop, handoff, sender, scheduler, lifecycle, queues, counters);
     SendPublishers publishers =
@@ -124,12 +133,24 @@ public final class Connection extends Pollable implements LinkEvents {
 
     // Decoders have a runner of their own, since a subscriber may send from inside one.
     CodecRunner decoders = new CodecRunner();
-    rendezvous = new Rendezvous(writer, transfers, owner.budget());
+    account = new MemoryAccount(owner.memory(), loop, this);
+    QueuedReplies replies = new QueuedReplies(account, loop);
+    rendezvous = new Rendezvous(writer, transfers, account);
     receiveLanes =
         new ReceiveLanes(
-            loop, handoff, writer, counters, own, link.limits().maxShort(), rendezvous, decoders);
+            loop,
+            handoff,
+            writer,
+            counters,
+            own,
+            link.limits().maxShort(),
+            account,
+            replies,
+            rendezvous,
+            decoders);
 
-    Responder responder = new Responder(loop, handoff, publishers, decoders, this::endpoint);
+    Responder responder =
+        new Responder(loop, handoff, publishers, decoders, replies, this::endpoint);
     calls =
         new CallTable(
             writer,
@@ -303,18 +324,30 @@ public final class Connection extends Pollable implements LinkEvents {
   private boolean dispatch(Frame frame) {
     int lane = frame.lane();
     switch (frame.type()) {
-      case Frame.BEGIN, Frame.PART, Frame.OFFER, Frame.LANDED, Frame.WITHDRAW, Frame.BLOCKED -> {
+      case Frame.BEGIN,
+          Frame.PART,
+          Frame.OFFER,
+          Frame.LANDED,
+          Frame.WITHDRAW,
+          Frame.BLOCKED,
+          Frame.RETURN -> {
         ReceiveLane to = reader.receiveLane(lane);
-        if (!rendezvous.onFrame(frame) && to != null) {
+        if (to != null) {
           to.onFrame(frame);
+        } else if (lane == Frame.ENDPOINT && frame.type() == Frame.RETURN) {
+          receiveLanes.onEndpointReturn(frame);
         }
       }
-      case Frame.CREDIT, Frame.GROW, Frame.GRANT -> {
+      case Frame.CREDIT, Frame.GROW, Frame.RECLAIM, Frame.GRANT -> {
         CreditedLane to = Frame.isId(lane) ? sendLanes.ofId(lane) : calls.sendLane(lane);
         if (to != null) {
           to.onFrame(frame);
+        } else if (lane == Frame.ENDPOINT && frame.type() != Frame.GRANT) {
+          sendLanes.onEndpointFrame(frame);
         }
       }
+      case Frame.BORROWED, Frame.BEGIN_BORROWED ->
+          receiveLanes.onBorrowed(frame, calls.receiveLane(lane));
       case Frame.OPEN, Frame.DEMAND, Frame.END, Frame.STOP, Frame.ERROR -> calls.onFrame(frame);
       case Frame.ATTACH, Frame.DETACH, Frame.WROTE -> exports.onFrame(frame);
       case Frame.ATTACHED, Frame.REFUSED, Frame.REVOKE -> remoteRegions.onFrame(frame);
@@ -359,6 +392,23 @@ public final class Connection extends Pollable implements LinkEvents {
   void abort(PenstockException cause) {
     lifecycle.refuse(cause);
     loop.enqueue(() -> end(Manner.ABORTED, cause));
+  }
+
+  @Override
+  public void evict(PenstockException cause) {
+    loop.enqueue(
+        () -> {
+          if (ending == null) {
+            LOG.warn("{} is closed: {}", endpoint, cause.getMessage());
+          }
+          end(Manner.ABORTED, cause);
+          // An endpoint that was ending already, in whatever manner, has done so by the next task.
+          loop.execute(
+              () -> {
+                receiveLanes.discard(cause);
+                calls.discardLeftovers(cause);
+              });
+        });
   }
 
   /** Returns whether all that this side began has finished. */
@@ -424,7 +474,8 @@ public final class Connection extends Pollable implements LinkEvents {
     } else {
       receiveLanes.end(error);
     }
-    rendezvous.release(false);
+    receiveLanes.close();
+    account.end();
     pending.end(error);
     trim();
     owner.onEnded(this);
@@ -461,7 +512,7 @@ public final class Connection extends Pollable implements LinkEvents {
   /** Memory that the peer knows the address of stays until here, however the endpoint ended. */
   private void onUnreachable() {
     exports.releaseAll();
-    rendezvous.release(true);
+    rendezvous.onUnreachable();
     loop.release();
   }
 }

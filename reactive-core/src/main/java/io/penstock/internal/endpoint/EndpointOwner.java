@@ -1,7 +1,7 @@
 package io.penstock.internal.endpoint;
 
 import io.penstock.Node;
-import io.penstock.internal.memory.Budget;
+import io.penstock.internal.budget.NodeMemory;
 import io.penstock.internal.memory.RegionTable;
 
 /** The node, as its endpoints see it. */
@@ -12,8 +12,8 @@ public interface EndpointOwner {
 
   RegionTable regions();
 
-  /** Returns the room for large incoming messages. */
-  Budget budget();
+  /** Returns the node's part of its memory budget. */
+  NodeMemory memory();
 
   /** Notes, on its progress thread, that a connection has ended. */
   void onEnded(Connection connection);

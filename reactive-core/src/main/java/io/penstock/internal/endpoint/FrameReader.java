@@ -58,7 +58,7 @@ final class FrameReader {
       }
       at += Frame.span(size);
       if (receiveLane != null) {
-        receiveLane.onMessage(packet, body, size);
+        receiveLane.onMessage(packet, body, size, false);
       } else if (Frame.type(header) != Frame.MESSAGE
           && !others.test(frame.wrap(packet, header, body))) {
         return;

@@ -53,6 +53,8 @@ final class Liveness {
         loop.schedule(
             delay < leastNanos ? delay + tickNanos : delay,
             () -> {
+              // Before the round, which flushes what trimming writes.
+              connection.trim();
               due = true;
               connection.wake();
             });
@@ -105,7 +107,6 @@ final class Liveness {
       return;
     }
     writer.heartbeat();
-    connection.trim();
     scheduleTick(tickNanos / 2);
   }
 }

@@ -29,40 +29,48 @@ record Hello(
   private static final int MAX_MESSAGE_SIZE = 6;
   private static final int LIVENESS_MILLIS = 7;
   private static final int CHALLENGE = 8;
+  private static final int ENDPOINT_CREDIT = 9;
+  private static final int MAX_WINDOW = 10;
+  private static final int MAX_OFFERS = 11;
+
   private static final int CHALLENGE_LENGTH = 32;
 
   /** Returns the body, with a fresh challenge, which counts by being part of what proofs cover. */
   byte[] encode() {
-    int[] numbers = {
-      oldestVersion,
-      newestVersion,
-      hasSecret ? 1 : 0,
-      connectionLimits.window(),
-      connectionLimits.streamWindow(),
-      connectionLimits.maxMessageSize(),
-      connectionLimits.livenessMillis()
-    };
+    int[] numbers = new int[MAX_OFFERS + 1];
+    numbers[OLDEST_VERSION] = oldestVersion;
+    numbers[NEWEST_VERSION] = newestVersion;
+    numbers[HAS_SECRET] = hasSecret ? 1 : 0;
+    numbers[WINDOW] = connectionLimits.window();
+    numbers[STREAM_WINDOW] = connectionLimits.streamWindow();
+    numbers[MAX_MESSAGE_SIZE] = connectionLimits.maxMessageSize();
+    numbers[LIVENESS_MILLIS] = connectionLimits.livenessMillis();
+    numbers[ENDPOINT_CREDIT] = connectionLimits.endpointCredit();
+    numbers[MAX_WINDOW] = connectionLimits.maxWindow();
+    numbers[MAX_OFFERS] = connectionLimits.maxOffers();
     ByteBuffer body =
-        ByteBuffer.allocate(numbers.length * (2 + Integer.BYTES) + 2 + CHALLENGE_LENGTH)
+        ByteBuffer.allocate((MAX_OFFERS - 1) * (2 + Integer.BYTES) + 2 + CHALLENGE_LENGTH)
             .order(ByteOrder.LITTLE_ENDIAN);
-    for (int i = 0; i < numbers.length; i++) {
-      body.put((byte) (OLDEST_VERSION + i)).put((byte) Integer.BYTES).putInt(numbers[i]);
+    for (int tag = OLDEST_VERSION; tag <= MAX_OFFERS; tag++) {
+      body.put((byte) tag);
+      if (tag == CHALLENGE) {
+        body.put((byte) CHALLENGE_LENGTH).put(Entropy.bytes(CHALLENGE_LENGTH));
+      } else {
+        body.put((byte) Integer.BYTES).putInt(numbers[tag]);
+      }
     }
-    return body.put((byte) CHALLENGE)
-        .put((byte) CHALLENGE_LENGTH)
-        .put(Entropy.bytes(CHALLENGE_LENGTH))
-        .array();
+    return body.array();
   }
 
   static Hello decode(ByteBuffer body) {
-    int[] numbers = new int[CHALLENGE];
+    int[] numbers = new int[MAX_OFFERS + 1];
     while (body.hasRemaining()) {
       int tag = Byte.toUnsignedInt(body.get());
       int length = body.hasRemaining() ? Byte.toUnsignedInt(body.get()) : 1;
       if (length > body.remaining()) {
         throw Frame.violation("a greeting that is cut short");
       }
-      if (tag < CHALLENGE && length == Integer.BYTES) {
+      if (tag < numbers.length && length == Integer.BYTES) {
         numbers[tag] = body.getInt(body.position());
       }
       body.position(body.position() + length);
@@ -85,7 +93,10 @@ record Hello(
             numbers[WINDOW],
             numbers[STREAM_WINDOW],
             numbers[MAX_MESSAGE_SIZE],
-            numbers[LIVENESS_MILLIS]);
+            numbers[LIVENESS_MILLIS],
+            numbers[ENDPOINT_CREDIT],
+            numbers[MAX_WINDOW],
+            numbers[MAX_OFFERS]);
     if (!connectionLimits.isValid()) {
       throw Frame.violation("terms that are out of range: " + connectionLimits);
     }

@@ -10,6 +10,8 @@ import io.penstock.PenstockException;
 import io.penstock.Region;
 import io.penstock.RegionOption;
 import io.penstock.TransportInfo;
+import io.penstock.internal.budget.HeapGuard;
+import io.penstock.internal.budget.NodeMemory;
 import io.penstock.internal.endpoint.Connection;
 import io.penstock.internal.endpoint.EndpointOwner;
 import io.penstock.internal.endpoint.EndpointSettings;
@@ -17,7 +19,6 @@ import io.penstock.internal.endpoint.HandshakeResult;
 import io.penstock.internal.handshake.Candidates;
 import io.penstock.internal.handshake.Handshake;
 import io.penstock.internal.loop.ProgressLoop;
-import io.penstock.internal.memory.Budget;
 import io.penstock.internal.memory.RegionTable;
 import io.penstock.internal.reactor.Publishers;
 import io.penstock.internal.reactor.TerminalSignal;
@@ -34,7 +35,7 @@ public final class DefaultNode implements Node, EndpointOwner {
   private final Handshake.Identity identity;
   private final LoopGroup loops;
   private final RegionTable regions;
-  private final Budget budget;
+  private final NodeMemory memory;
   private final Registry registry;
   private final TerminalSignal stopped;
   private final AtomicBoolean closed = new AtomicBoolean();
@@ -56,7 +57,7 @@ public final class DefaultNode implements Node, EndpointOwner {
     }
     stopped = new TerminalSignal(loops.first());
     regions = new RegionTable(loops.first());
-    budget = new Budget(settings.largeMessageMemory());
+    memory = settings.newMemory(HeapGuard.JVM);
     registry = new Registry(settings.maxEndpoints());
   }
 
@@ -139,7 +140,7 @@ public final class DefaultNode implements Node, EndpointOwner {
 
   @Override
   public NodeStats stats() {
-    return registry.snapshot(regions, budget);
+    return registry.snapshot(regions, memory);
   }
 
   @Override
@@ -192,8 +193,8 @@ public final class DefaultNode implements Node, EndpointOwner {
   }
 
   @Override
-  public Budget budget() {
-    return budget;
+  public NodeMemory memory() {
+    return memory;
   }
 
   @Override

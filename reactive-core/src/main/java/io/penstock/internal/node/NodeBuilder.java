@@ -33,12 +33,17 @@ public final class NodeBuilder implements Node.Builder {
   private static final ByteArrayCodec BYTES = ByteArrayCodec.INSTANCE;
   private static final Duration MAX_TIMEOUT = Duration.ofDays(24);
 
+  private static final int ENDPOINT_CREDIT = 256 << 10;
+  private static final int MAX_OFFERS = 64;
+
   private int threads = 1;
   private List<String> transports = List.of();
   private @Nullable Secret secret;
   private boolean insecure;
   private IdlePolicy idle = IdlePolicy.ADAPTIVE;
   private int window = 256 << 10;
+  private int maxWindow = 16 << 20;
+  private @Nullable Long receiveMemory;
   private int maxMessageSize = 64 << 20;
   private long largeMessageMemory = 256 << 20;
   private int streamWindow = 4 << 10;
@@ -125,6 +130,13 @@ public final class NodeBuilder implements Node.Builder {
                 bytes,
                 ConnectionLimits.MIN_WINDOW,
                 ConnectionLimits.MAX_WINDOW);
+    maxWindow = window;
+    return this;
+  }
+
+  @Override
+  public Node.Builder receiveMemory(long bytes) {
+    receiveMemory = within("receiveMemory", bytes, 0, Memory.MAX_SIZE);
     return this;
   }
 
@@ -280,7 +292,10 @@ public final class NodeBuilder implements Node.Builder {
             window,
             Math.min(streamWindow, window),
             maxMessageSize,
-            (int) livenessTimeout.toMillis());
+            (int) livenessTimeout.toMillis(),
+            Math.min(ENDPOINT_CREDIT, window),
+            maxWindow,
+            MAX_OFFERS);
     QueueLimits limits =
         new QueueLimits(maxPendingOperations, maxPendingBytes, completionQueueDepth);
     return new NodeSettings(
@@ -290,6 +305,7 @@ public final class NodeBuilder implements Node.Builder {
         insecure,
         idle,
         Math.max(largeMessageMemory, maxMessageSize),
+        receiveMemory,
         connectTimeout,
         maxHandshakes,
         maxEndpoints,

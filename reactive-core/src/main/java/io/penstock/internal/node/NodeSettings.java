@@ -1,6 +1,10 @@
 package io.penstock.internal.node;
 
 import io.penstock.IdlePolicy;
+import io.penstock.Node;
+import io.penstock.internal.budget.HeapGuard;
+import io.penstock.internal.budget.MemoryBudget;
+import io.penstock.internal.budget.NodeMemory;
 import io.penstock.internal.endpoint.EndpointSettings;
 import io.penstock.internal.handshake.Secret;
 import io.penstock.spi.TransportSettings;
@@ -17,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param insecure whether it may be reached from other hosts without one
  * @param idle the idle policy
  * @param largeMessageMemory the room for large incoming messages
+ * @param receiveMemory the budget for what peers make it hold; null for the one that nodes share
  * @param connectTimeout the deadline of a connect or handshake
  * @param maxHandshakes the most unfinished handshakes of a listener
  * @param maxEndpoints the most open endpoints
@@ -30,8 +35,16 @@ public record NodeSettings(
     boolean insecure,
     IdlePolicy idle,
     long largeMessageMemory,
+    @Nullable Long receiveMemory,
     Duration connectTimeout,
     int maxHandshakes,
     int maxEndpoints,
     EndpointSettings endpoint,
-    TransportSettings transport) {}
+    TransportSettings transport) {
+  /** Returns the memory of a new node. A budget of its own gets this last resort. */
+  public NodeMemory newMemory(HeapGuard guard) {
+    return new NodeMemory(
+        receiveMemory == null ? MemoryBudget.SHARED : new MemoryBudget(receiveMemory, guard),
+        largeMessageMemory);
+  }
+}

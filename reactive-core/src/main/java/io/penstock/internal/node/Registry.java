@@ -5,9 +5,9 @@ import io.penstock.NodeStats;
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
 import io.penstock.Stats;
+import io.penstock.internal.budget.NodeMemory;
 import io.penstock.internal.endpoint.Connection;
 import io.penstock.internal.endpoint.DefaultStats;
-import io.penstock.internal.memory.Budget;
 import io.penstock.internal.memory.RegionTable;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -85,7 +85,7 @@ final class Registry {
     return endpoints;
   }
 
-  synchronized NodeStats snapshot(RegionTable regions, Budget budget) {
+  synchronized NodeStats snapshot(RegionTable regions, NodeMemory memory) {
     Map<String, DefaultStats> traffic = new HashMap<>(ofEnded);
     Map<String, Integer> open = new HashMap<>();
     for (Connection connection : connections) {
@@ -93,7 +93,13 @@ final class Registry {
       open.merge(connection.endpoint().transport(), 1, Integer::sum);
     }
     return new Snapshot(
-        traffic, open, connections.size(), regions.count(), regions.bytes(), budget.reserved());
+        traffic,
+        open,
+        connections.size(),
+        regions.count(),
+        regions.bytes(),
+        memory.reservedBytes(),
+        memory.heldBytes());
   }
 
   private record Snapshot(
@@ -102,7 +108,8 @@ final class Registry {
       int endpoints,
       int regions,
       long regionBytes,
-      long reservedBytes)
+      long reservedBytes,
+      long heldBytes)
       implements NodeStats {
     @Override
     public Stats traffic(String transport) {

@@ -6,12 +6,9 @@ import io.penstock.internal.codec.BorrowedBytes;
 import io.penstock.internal.codec.ByteArrayCodec;
 import io.penstock.internal.codec.CodecRunner;
 import io.penstock.internal.loop.ProgressLoop;
-import io.penstock.internal.memory.Budget;
 import io.penstock.internal.wire.Frame;
-import io.penstock.internal.wire.OfferFrame;
 import io.penstock.spi.os.Words;
 import java.nio.ByteBuffer;
-import org.jspecify.annotations.Nullable;
 import reactor.core.CoreSubscriber;
 
 /**
@@ -24,8 +21,6 @@ public abstract class DecodingSubscription<T> extends ReceiveSubscription<T> {
   private final CodecRunner codecs;
   private final Decoder<? extends T> decoder;
   private final boolean single;
-  private Budget.@Nullable Ticket ticket;
-  private @Nullable OfferFrame ticketFor;
 
   /** Creates a reader of all messages, or of a {@code single} one. */
   protected DecodingSubscription(
@@ -94,55 +89,29 @@ public abstract class DecodingSubscription<T> extends ReceiveSubscription<T> {
   }
 
   @Override
-  final @Nullable RendezvousBuffer land(ReceiveLane from, OfferFrame offer, Rendezvous rendezvous) {
-    if (ticket == null || !offer.equals(ticketFor)) {
-      dropTicket();
-      ticket = rendezvous.budget().reserve(offer.length(), this::signal);
-      ticketFor = offer;
-    }
-    Budget.Ticket room = ticket;
-    if (!room.isHeld()) {
-      return null;
-    }
-    try {
-      RendezvousBuffer landing =
-          ByteArrayCodec.is(decoder)
-              ? RendezvousBuffer.inArray(from, offer, room)
-              : RendezvousBuffer.staged(from, offer, room, rendezvous.staging());
-      ticket = null;
-      return landing;
-    } catch (PenstockException e) {
-      fail(e);
-      return null;
-    }
+  final long demand() {
+    return !hasDemand() ? 0 : single ? 1 : requested() - emitted();
+  }
+
+  @Override
+  final boolean keepsArrays() {
+    return ByteArrayCodec.is(decoder);
   }
 
   @Override
   @SuppressWarnings("unchecked") // Only the array codec's values are taken as they are.
+  final void keep(byte[] message) {
+    deliver((T) message);
+  }
+
+  @Override
   final void take(RendezvousBuffer landed) {
     byte[] array = landed.array();
-    if (ByteArrayCodec.is(decoder) && array != null) {
-      deliver((T) array);
+    if (keepsArrays() && array != null) {
+      keep(array);
     } else {
       take(landed.bytes(), 0, landed.length());
       codecs.forget();
-    }
-  }
-
-  @Override
-  final void onWithdrawn() {
-    dropTicket();
-  }
-
-  @Override
-  protected void release() {
-    dropTicket();
-  }
-
-  private void dropTicket() {
-    if (ticket != null) {
-      ticket.release();
-      ticket = null;
     }
   }
 }

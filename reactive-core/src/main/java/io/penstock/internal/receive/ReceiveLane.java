@@ -1,28 +1,44 @@
 package io.penstock.internal.receive;
 
-import io.penstock.Kind;
+import static java.util.Objects.requireNonNull;
+
 import io.penstock.PenstockException;
-import io.penstock.Tier;
+import io.penstock.PenstockException.Reason;
+import io.penstock.internal.budget.MemoryAccount;
+import io.penstock.internal.budget.QueuedReplies;
 import io.penstock.internal.reactor.Errors;
 import io.penstock.internal.reactor.SubscriberSlot;
-import io.penstock.internal.send.TrafficCounters;
+import io.penstock.internal.wire.ConnectionLimits;
 import io.penstock.internal.wire.Frame;
 import io.penstock.internal.wire.FrameWriter;
 import io.penstock.internal.wire.OfferFrame;
-import io.penstock.spi.os.Sizes;
 import io.penstock.spi.os.Words;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The receiving end of one id or stream. A message goes straight from the packet to a reader that
- * has demand, and otherwise waits here, within the window. Credit goes back as messages are taken.
+ * has demand, and otherwise waits here, counted. Credit goes back as messages are taken.
+ *
+ * <p>Handing a message to a reader runs user code, which may subscribe again or end the lane. So
+ * all accounts are done before that, and whatever is queued afterwards signals the reader that is
+ * there by then.
  */
 public final class ReceiveLane {
-  /** The stream that a lane belongs to. These calls must run no user code. */
+  /** What a lane carries. */
+  public enum Content {
+    /** The messages of an id, or the items of a stream or channel. */
+    MANY,
+    /** The one message that opens a request or stream, which counts until it is answered. */
+    REQUEST,
+    /** The one answer to a request. */
+    REPLY
+  }
+
+  /** The call that a lane belongs to. These calls must run no user code. */
   public interface Owner {
-    /** Returns by how much a window that was used up may grow. */
-    int grow(int window);
+    /** Returns by how much the windows of the endpoint's streams may still grow. */
+    long roomForGrowth();
 
     /** Notes all that the reader has requested so far. */
     void onDemand(long requested);
@@ -32,64 +48,74 @@ public final class ReceiveLane {
   }
 
   private static final int MAX_PER_DRAIN = 1024;
-  private static final int SHORT = TrafficCounters.cell(Kind.RECEIVE, Tier.SHORT);
-  private static final int BCOPY = TrafficCounters.cell(Kind.RECEIVE, Tier.BCOPY);
-  private static final int ZCOPY = TrafficCounters.cell(Kind.RECEIVE, Tier.ZCOPY);
 
-  private final FrameWriter writer;
-  private final Rendezvous rendezvous;
-  private final TrafficCounters counters;
   private final int id;
-  private final int maxShort;
-  private final int maxLength;
+  private final Content content;
   private final @Nullable Owner owner;
-  private final UnreadMessages backlog;
-  private int window;
-
-  /** What the sender may still spend, as far as it has been told. */
-  private int credit;
-
-  private int freed;
-  private int partsLength;
-  private long usedSinceGrowth;
-  private boolean senderBlocked;
+  private final ConnectionLimits own;
+  private final ReceiveCounters counters;
+  private final MemoryAccount account;
+  private final QueuedReplies replies;
+  private final WindowGrowth growth;
+  private final EndpointCredit endpointCredit;
+  private final Rendezvous rendezvous;
+  private final AssemblyBuffers assembly;
+  private final ReceiveWindow window;
+  private final UnreadMessages unread = new UnreadMessages();
   private final SubscriberSlot<ReceiveSubscription<?>> reader = new SubscriberSlot<>();
+  private @Nullable InboundOffers offers;
+  private @Nullable PartialMessage partial;
+  private @Nullable HeldRequest request;
 
-  // In order of delivery: a large message that was granted, the backlog, a large one on offer.
-  private @Nullable RendezvousBuffer landing;
-  private @Nullable OfferFrame offer;
+  /** How many messages have arrived whole, which is what the place of an offer counts. */
+  private long arrived;
+
+  private final GrowthRule growthRule = new GrowthRule();
+
   private boolean ended;
   private boolean dropping;
   private @Nullable Throwable error;
 
+  /** A message on credit that comes in parts. */
+  private static final class PartialMessage {
+    final byte[] array;
+    final int length;
+    final boolean borrowed;
+    int filled;
+
+    PartialMessage(byte[] array, int length, boolean borrowed) {
+      this.array = array;
+      this.length = length;
+      this.borrowed = borrowed;
+    }
+  }
+
   ReceiveLane(
-      FrameWriter writer,
-      TrafficCounters counters,
-      Rendezvous rendezvous,
-      UnreadMessages backlog,
-      int maxShort,
-      int maxLength,
       int id,
-      int window,
-      @Nullable Owner owner) {
-    this.writer = writer;
-    this.counters = counters;
-    this.rendezvous = rendezvous;
-    this.backlog = backlog;
-    this.maxShort = maxShort;
-    this.maxLength = maxLength;
+      Content content,
+      @Nullable Owner owner,
+      ConnectionLimits own,
+      FrameWriter writer,
+      ReceiveCounters counters,
+      MemoryAccount account,
+      QueuedReplies replies,
+      WindowGrowth growth,
+      EndpointCredit endpointCredit,
+      Rendezvous rendezvous,
+      AssemblyBuffers assembly) {
     this.id = id;
-    this.window = window;
+    this.content = content;
     this.owner = owner;
-    credit = window;
-  }
-
-  int id() {
-    return id;
-  }
-
-  public int window() {
-    return window;
+    this.own = own;
+    this.counters = counters;
+    this.account = account;
+    this.replies = replies;
+    this.growth = growth;
+    this.endpointCredit = endpointCredit;
+    this.rendezvous = rendezvous;
+    this.assembly = assembly;
+    window =
+        new ReceiveWindow(writer, growth, id, Frame.isId(id) ? own.window() : own.streamWindow());
   }
 
   public boolean isEnded() {
@@ -97,38 +123,54 @@ public final class ReceiveLane {
   }
 
   /** Returns whether a whole message waits. */
-  boolean hasUnread() {
-    return !backlog.isEmpty() || (landing != null && landing.isWhole());
+  public boolean hasUnread() {
+    return !unread.isEmpty();
   }
 
   void attach(ReceiveSubscription<?> next) {
     reader.claim(next, () -> "id " + id);
-    if (hasUnread() || offer != null || ended) {
+    if (offers != null) {
+      offers.stopWaiting();
+    }
+    if (hasUnread() || offers != null || ended) {
       next.signal();
     }
   }
 
   void detach(ReceiveSubscription<?> leaving, boolean early) {
-    if (reader.release(leaving) && owner != null) {
-      owner.onReaderLeft(early);
+    replies.stopWaiting(leaving);
+    if (reader.release(leaving)) {
+      if (offers != null) {
+        offers.stopWaiting();
+      }
+      if (owner != null) {
+        owner.onReaderLeft(early);
+      }
     }
   }
 
-  /** Takes a whole message from a packet. */
-  public void onMessage(ByteBuffer packet, int at, int length) {
+  /**
+   * Takes a whole message from a packet. If it borrowed, the endpoint's credit has been charged.
+   */
+  public void onMessage(ByteBuffer packet, int at, int length, boolean borrowed) {
     if (ended) {
       return;
     }
-    charge(1, length, length);
-    count(length);
+    admit(1, length, length, borrowed);
+    counters.count(1, length, length);
+    arrived++;
     ReceiveSubscription<?> taker = waitingReader();
-    if (taker != null && taker.hasDemand() && taker.fits(length)) {
+    if (taker != null && isReady(taker) && taker.fits(length)) {
+      holdIfRequest(length, borrowed);
       taker.take(packet, at, length);
-      free(1, length);
-    } else if (!ended) {
-      backlog.begin(length);
-      backlog.append(packet, at, length);
+      repay(length, borrowed);
+    } else if (dropping) {
+      refund(length, borrowed);
+    } else {
+      unread.add(packet, at, length, borrowed);
+      account.hold(cost(length));
     }
+    signalIfDue();
   }
 
   /** Takes a batch of whole message frames, from a private copy of part of a packet. */
@@ -136,139 +178,211 @@ public final class ReceiveLane {
     if (ended) {
       return;
     }
-    charge(messages, bytes, longest);
-    counters.count(longest <= maxShort ? SHORT : BCOPY, messages, bytes);
+    admit(messages, bytes, longest, false);
+    counters.count(messages, bytes, longest);
+    arrived += messages;
     ReceiveSubscription<?> taker = waitingReader();
-    int takenMessages = messages;
-    int takenBytes = bytes;
-    for (int at = taker == null ? start : taker.takeBatch(frames, start, end);
-        at < end && !dropping; ) {
+    int at = start;
+    if (taker != null && isReady(taker)) {
+      holdIfRequest(Frame.length(Words.getLong(frames, start)), false);
+      at = taker.takeBatch(frames, start, end);
+    }
+    int kept = 0;
+    while (at < end && !dropping) {
       int length = Frame.length(Words.getLong(frames, at));
-      backlog.add(frames, at + Frame.HEADER, length);
-      takenMessages--;
-      takenBytes -= length;
+      unread.addShort(frames, at + Frame.HEADER, length);
+      account.hold(cost(length));
+      kept += cost(length);
       at += Frame.span(length);
     }
-    free(takenMessages, takenBytes);
-    ReceiveSubscription<?> next = reader.get();
-    if (takenMessages < messages && next != null && next != taker) {
-      next.signal();
-    }
+    window.free(bytes + messages * Frame.MESSAGE_CHARGE - kept);
+    signalIfDue();
   }
 
   /** Returns the reader if nothing waits before a new message. */
   private @Nullable ReceiveSubscription<?> waitingReader() {
-    return landing == null && backlog.isEmpty() ? reader.get() : null;
+    return unread.isEmpty() ? reader.get() : null;
   }
 
-  private void charge(int messages, int bytes, int longest) {
-    credit -= bytes + messages * Frame.MESSAGE_CHARGE;
-    if (credit < 0 || longest > maxLength || offer != null || backlog.missing() > 0) {
-      throw unwelcome();
+  /**
+   * A handler is not called while the endpoint's replies pile up, since the call may make one more.
+   */
+  private boolean isReady(ReceiveSubscription<?> taker) {
+    return taker.hasDemand() && (content != Content.REQUEST || replies.mayAsk(taker));
+  }
+
+  private void signalIfDue() {
+    if (offers != null || hasUnread()) {
+      ReceiveSubscription<?> current = reader.get();
+      if (current != null
+          && current.hasDemand()
+          && (hasUnread() || !requireNonNull(offers).areAllGranted())) {
+        current.signal();
+      }
     }
   }
 
-  private PenstockException unwelcome() {
-    return Frame.violation(
-        credit < 0
-            ? "more on lane " + id + " than its credit, in a window of " + Sizes.format(window)
-            : "a message on lane " + id + " that is too long or out of turn");
+  private static int cost(int length) {
+    return length + Frame.MESSAGE_CHARGE;
   }
 
-  private void count(int length) {
-    counters.count(length <= maxShort ? SHORT : BCOPY, length);
+  private void admit(int messages, int bytes, int longest, boolean borrowed) {
+    if (!borrowed) {
+      window.charge(bytes + messages * Frame.MESSAGE_CHARGE);
+    }
+    if (longest > own.maxMessageSize()
+        || partial != null
+        || (offers != null && arrived + messages > offers.firstPlace())) {
+      throw Frame.violation("a message on lane " + id + " that is too long or out of turn");
+    }
+  }
+
+  private void holdIfRequest(int length, boolean borrowed) {
+    if (content == Content.REQUEST && request == null) {
+      request = new HeldRequest(account, cost(length), borrowed ? endpointCredit.window : null);
+    }
+  }
+
+  /**
+   * Gives back the credit of a message that was taken. A request keeps it until its reply has left.
+   */
+  private void repay(int length, boolean borrowed) {
+    if (content != Content.REQUEST) {
+      if (borrowed) {
+        growthRule.onBorrowed(cost(length));
+      }
+      refund(length, borrowed);
+    }
+  }
+
+  private void refund(int length, boolean borrowed) {
+    (borrowed ? endpointCredit.window : window).free(cost(length));
+  }
+
+  /** Notes that the handler has answered this lane's request, and whether its reply has left. */
+  public void onAnswered(boolean left) {
+    HeldRequest held = request;
+    if (held != null && left) {
+      request = null;
+      held.release();
+    } else if (held != null) {
+      held.onAnswered();
+    }
   }
 
   /** Handles a frame that the lane's sender sent, other than a whole message. */
   public void onFrame(Frame frame) {
-    switch (frame.type()) {
-      case Frame.BEGIN -> onBegin(frame);
-      case Frame.PART -> onPart(frame);
-      case Frame.OFFER -> onOffer(frame);
-      case Frame.WITHDRAW -> onWithdraw(null);
-      case Frame.BLOCKED -> onBlocked();
-      default -> throw Frame.violation("a report of a large message that was not granted");
-    }
-  }
-
-  private void onBegin(Frame frame) {
-    int length = (int) frame.amount(maxLength, "a message length");
-    if (!ended) {
-      if (length == 0) {
-        throw Frame.violation("an empty message in parts");
-      }
-      charge(1, length, length);
-      backlog.begin(length);
-      partsLength = length;
-    }
-  }
-
-  void onPart(Frame frame) {
-    int count = frame.bytesLength(0);
     if (ended) {
       return;
     }
-    if (count == 0 || count > backlog.missing()) {
+    switch (frame.type()) {
+      case Frame.BEGIN ->
+          onBegin((int) frame.amount(own.maxMessageSize(), "a message length"), false);
+      case Frame.OFFER -> onOffer(OfferFrame.read(frame, own.maxMessageSize()));
+      case Frame.WITHDRAW -> offers().withdraw(frame.hasWord(0) ? frame.value() : Long.MIN_VALUE);
+      case Frame.RETURN -> window.onReturn(frame);
+      case Frame.BLOCKED -> {
+        window.onBlocked();
+        growIfLimiting();
+      }
+      default -> onPart(frame);
+    }
+  }
+
+  void onBegin(int length, boolean borrowed) {
+    if (length == 0) {
+      throw Frame.violation("an empty message in parts");
+    }
+    admit(1, length, length, borrowed);
+    ReceiveSubscription<?> current = reader.get();
+    partial =
+        new PartialMessage(
+            assembly.take(length, current == null || current.keepsArrays()), length, borrowed);
+    account.hold(cost(length));
+  }
+
+  private void onPart(Frame frame) {
+    PartialMessage message = partial;
+    if (message == null) {
+      RendezvousBuffer whole = offers().fill(frame, arrived);
+      if (whole != null) {
+        onLarge(whole);
+      }
+      return;
+    }
+    int count = frame.bytesLength(0);
+    if (frame.type() != Frame.PART || count == 0 || count > message.length - message.filled) {
       throw Frame.violation("a part that belongs to no message");
     }
-    if (backlog.append(frame.buffer(), frame.bytesAt(0), count)) {
-      count(partsLength);
+    frame.buffer().get(frame.bytesAt(0), message.array, message.filled, count);
+    message.filled += count;
+    if (message.filled == message.length) {
+      partial = null;
+      arrived++;
+      counters.count(1, message.length, message.length);
+      unread.add(message.array, message.length, message.borrowed);
       drain();
     }
   }
 
-  void onBlocked() {
-    senderBlocked = true;
-    refundIfBlocked();
+  private InboundOffers offers() {
+    if (offers == null) {
+      offers = new InboundOffers(rendezvous, id, content == Content.REQUEST);
+    }
+    return offers;
   }
 
-  void onOffer(Frame frame) {
-    OfferFrame next = OfferFrame.read(frame, maxLength);
-    if (ended) {
-      return;
-    }
-    if (next.length() == 0
-        || offer != null
-        || backlog.missing() > 0
-        || (landing != null && !landing.isWhole())) {
-      throw Frame.violation("an offer on lane " + id + " that is empty or out of turn");
-    }
-    offer = next;
+  private void onOffer(OfferFrame offer) {
+    offers().add(offer, arrived, partial == null ? 0 : 1, own.offerLimit(id));
     drain();
-  }
-
-  /** Forgets a large message that its sender has taken back. */
-  void onWithdraw(@Nullable RendezvousBuffer granted) {
-    offer = null;
-    if (landing == granted) {
-      landing = null;
-    }
-    stopWaitingForRoom();
-  }
-
-  private void stopWaitingForRoom() {
-    ReceiveSubscription<?> current = reader.get();
-    if (current != null) {
-      current.onWithdrawn();
+    if (content != Content.MANY) {
+      endpointCredit.onMissed(offer.length());
+    } else if (offer.ahead() == 0) {
+      growIfLimiting();
     }
   }
 
-  /** Takes over a large message that is whole. */
-  void onLanded(RendezvousBuffer whole) {
-    if (landing != whole) {
-      whole.release();
-      return;
-    }
-    counters.count(whole.recipient() != null || whole.isExposed() ? ZCOPY : BCOPY, whole.length());
+  private void onLarge(RendezvousBuffer whole) {
+    arrived++;
     ReceiveSubscription<?> recipient = whole.recipient();
+    counters.countLarge(whole.length(), recipient != null || whole.isExposed());
     if (recipient != null && recipient.hasDemand()) {
-      landing = null;
+      onLargeTaken(whole.length());
       whole.release();
       recipient.take(whole);
-    } else if (recipient != null) {
-      whole.salvage(rendezvous.budget());
+      drain();
+      return;
     }
+    if (recipient != null) {
+      whole.salvage(account);
+    }
+    unread.add(whole);
     drain();
+    if (hasUnread()) {
+      whole.park();
+    }
+  }
+
+  private void onLargeTaken(int length) {
+    growthRule.onLarge(length);
+    window.onBypassed(length);
+  }
+
+  /** Grows the window of a sender that has to wait, if the reader has taken all and wants more. */
+  private void growIfLimiting() {
+    ReceiveSubscription<?> current = waitingReader();
+
+    if (content == Content.MANY
+        && !ended
+        && current != null
+        && current.demand() > 0
+        && (offers == null || offers.areAllGranted())
+        && growthRule.isDue(window)) {
+      growth.grow(
+          window,
+          growthRule.nextSize(window),
+          owner == null ? Long.MAX_VALUE : owner.roomForGrowth());
+    }
   }
 
   /** Gives the reader what it has demand for, and then the end. */
@@ -281,87 +395,51 @@ public final class ReceiveLane {
       owner.onDemand(current.requested());
     }
     int taken = 0;
-    while (taken < MAX_PER_DRAIN && current.hasDemand() && deliver(current)) {
+    while (taken < MAX_PER_DRAIN
+        && hasUnread()
+        && isReady(current)
+        && current.fits(unread.length())) {
+      deliver(current);
       taken++;
     }
-    backlog.trim();
-    refundIfBlocked();
+    window.refundIfBlocked();
     if (taken == MAX_PER_DRAIN) {
       current.signal();
     } else if (ended && !hasUnread()) {
       current.leave(false);
       current.end(
           error instanceof PenstockException shared && owner == null ? Errors.copy(shared) : error);
+    } else if (offers != null && !offers.areAllGranted() && !hasUnread()) {
+      offers.grant(current, arrived);
     }
   }
 
-  private boolean deliver(ReceiveSubscription<?> to) {
-    RendezvousBuffer large = landing;
+  private void deliver(ReceiveSubscription<?> to) {
+    RendezvousBuffer large = unread.large();
+    byte[] array = unread.array();
+    int length = unread.length();
+    boolean borrowed = unread.isBorrowed();
+    int at = unread.remove();
     if (large != null) {
-      if (!large.isWhole() || !to.fits(large.length())) {
-        return false;
+      if (content == Content.REQUEST) {
+        request = new HeldRequest(account, large.takeRoom());
       }
-      landing = null;
+      onLargeTaken(length);
       to.take(large);
       large.release();
-      usedSinceGrowth += large.length();
-      refund();
-      return true;
-    }
-    if (!backlog.isEmpty()) {
-      int length = backlog.length();
-      if (!to.fits(length)) {
-        return false;
-      }
-      to.take(backlog.array(), backlog.remove(), length);
-      free(1, length);
-      return true;
-    }
-    OfferFrame next = offer;
-    if (next != null && to.fits(next.length())) {
-      RendezvousBuffer granted = to.land(this, next, rendezvous);
-      if (granted != null) {
-        offer = null;
-        landing = granted;
-        rendezvous.grant(granted);
-      }
-    }
-    return false;
-  }
-
-  private void free(int messages, int bytes) {
-    freed += bytes + messages * Frame.MESSAGE_CHARGE;
-    if (freed >= window >> 2) {
-      refund();
-    }
-  }
-
-  private void refundIfBlocked() {
-    if (senderBlocked && freed > 0) {
-      refund();
-    }
-  }
-
-  private void refund() {
-    if (ended) {
       return;
     }
-    if (freed > 0) {
-      writer.sum(Frame.CREDIT, id, freed);
-      credit += freed;
-      usedSinceGrowth += freed;
-      freed = 0;
-      senderBlocked = false;
-    }
-    if (owner != null && usedSinceGrowth >= window && backlog.isEmpty()) {
-      usedSinceGrowth = 0;
-      int growth = owner.grow(window);
-      if (growth > 0) {
-        window += growth;
-        credit += growth;
-        writer.sum(Frame.GROW, id, growth);
+    holdIfRequest(length, borrowed);
+    account.hold(-cost(length));
+    if (at == 0 && array.length == length && to.keepsArrays()) {
+      to.keep(array);
+    } else {
+      to.take(array, at, length);
+      if (at == 0) {
+        assembly.giveBack(array);
       }
     }
+    repay(length, borrowed);
   }
 
   /**
@@ -373,29 +451,48 @@ public final class ReceiveLane {
     }
     ended = true;
     error = cause;
-    offer = null;
-    backlog.dropUnfinished();
-    if (landing != null && landing.isWhole()) {
-      landing.orphan();
-    } else {
-      landing = null;
+    window.close();
+    if (offers != null) {
+      offers.abandon();
     }
-    stopWaitingForRoom();
+    if (partial != null) {
+      drop(partial.length, partial.borrowed);
+      partial = null;
+    }
     reader.signal();
   }
 
-  /** Like {@link #end}, but drops the messages that wait. */
+  /** Leaves the large messages of an ended endpoint to the collector, should nobody take them. */
+  public void orphan() {
+    unread.forEachLarge(RendezvousBuffer::orphan);
+  }
+
+  /**
+   * Like {@link #end}, but drops the messages that wait. A reader that loses some never completes.
+   */
   public void discard(@Nullable Throwable cause) {
-    if (ended && hasUnread() && error == null) {
+    boolean evicted =
+        cause instanceof PenstockException why && why.reason() == Reason.LIMIT_EXCEEDED;
+    if (ended && hasUnread() && (error == null || evicted)) {
       error = cause;
     }
     end(cause);
     dropping = true;
-    backlog.clear();
-    if (landing != null) {
-      landing.release();
-      landing = null;
+    while (hasUnread()) {
+      RendezvousBuffer large = unread.large();
+      if (large != null) {
+        large.release();
+      } else {
+        drop(unread.length(), unread.isBorrowed());
+      }
+      unread.remove();
     }
+    window.release();
     reader.signal();
+  }
+
+  private void drop(int length, boolean borrowed) {
+    account.hold(-cost(length));
+    refund(length, borrowed);
   }
 }

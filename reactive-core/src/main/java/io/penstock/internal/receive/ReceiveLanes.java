@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.penstock.Decoder;
 import io.penstock.PenstockException;
+import io.penstock.internal.budget.MemoryAccount;
+import io.penstock.internal.budget.QueuedReplies;
 import io.penstock.internal.codec.CodecRunner;
 import io.penstock.internal.loop.ProgressLoop;
 import io.penstock.internal.memory.SliceList;
@@ -20,17 +22,23 @@ import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
-/** The receiving ends of an endpoint's ids, and the maker of those of its streams. */
+/**
+ * The receiving ends of an endpoint's ids, the maker of those of its streams, and the credit that
+ * they share.
+ */
 public final class ReceiveLanes {
   private final ProgressLoop loop;
   private final Handoff handoff;
   private final FrameWriter writer;
-  private final TrafficCounters counters;
   private final ConnectionLimits own;
-  private final int maxShort;
+  private final MemoryAccount account;
+  private final QueuedReplies replies;
   private final Rendezvous rendezvous;
   private final CodecRunner codecs;
-  private final UnreadMessages.Spare spare = new UnreadMessages.Spare();
+  private final ReceiveCounters counters;
+  private final WindowGrowth growth;
+  private final EndpointCredit endpointCredit;
+  private final AssemblyBuffers assembly = new AssemblyBuffers();
   private final @Nullable ReceiveLane[] ids = new ReceiveLane[Frame.FIRST_STREAM];
   private boolean ended;
   private @Nullable PenstockException error;
@@ -43,23 +51,28 @@ public final class ReceiveLanes {
       TrafficCounters counters,
       ConnectionLimits own,
       int maxShort,
+      MemoryAccount account,
+      QueuedReplies replies,
       Rendezvous rendezvous,
       CodecRunner codecs) {
     this.loop = loop;
     this.handoff = handoff;
     this.writer = writer;
-    this.counters = counters;
     this.own = own;
-    this.maxShort = maxShort;
+    this.account = account;
+    this.replies = replies;
     this.rendezvous = rendezvous;
     this.codecs = codecs;
+    this.counters = new ReceiveCounters(counters, maxShort);
+    growth = new WindowGrowth(account, own);
+    endpointCredit = new EndpointCredit(writer, growth, own);
   }
 
   /** Returns the lane of an id, or throws if there is no such id. */
   public ReceiveLane ofId(int id) {
     ReceiveLane lane = ids[Frame.checkId(id)];
     if (lane == null) {
-      lane = create(id, own.window(), null);
+      lane = newLane(id, ReceiveLane.Content.MANY, null);
       ids[id] = lane;
       if (ended) {
         lane.end(error);
@@ -68,21 +81,21 @@ public final class ReceiveLanes {
     return lane;
   }
 
-  public ReceiveLane newStream(int stream, ReceiveLane.Owner owner) {
-    return create(stream, own.streamWindow(), owner);
-  }
-
-  private ReceiveLane create(int id, int window, ReceiveLane.@Nullable Owner owner) {
+  public ReceiveLane newLane(
+      int id, ReceiveLane.Content content, ReceiveLane.@Nullable Owner owner) {
     return new ReceiveLane(
+        id,
+        content,
+        owner,
+        own,
         writer,
         counters,
+        account,
+        replies,
+        growth,
+        endpointCredit,
         rendezvous,
-        new UnreadMessages(spare),
-        maxShort,
-        own.maxMessageSize(),
-        id,
-        window,
-        owner);
+        assembly);
   }
 
   public <T> Flux<T> receive(int id, Decoder<? extends T> decoder) {
@@ -104,6 +117,37 @@ public final class ReceiveLanes {
                 .open(handoff.isDirect()));
   }
 
+  /**
+   * Handles {@link Frame#BORROWED} and {@link Frame#BEGIN_BORROWED}. The lane is null if its stream
+   * has ended, and the credit goes back all the same.
+   */
+  public void onBorrowed(Frame frame, @Nullable ReceiveLane lane) {
+    if (frame.lane() < Frame.FIRST_STREAM) {
+      throw Frame.violation("a message that borrows the endpoint's credit, outside any call");
+    }
+    boolean whole = frame.type() == Frame.BORROWED;
+    int length =
+        whole ? frame.bytesLength(0) : (int) frame.amount(own.maxMessageSize(), "a message length");
+    endpointCredit.window.charge(length + Frame.MESSAGE_CHARGE);
+    if (lane == null || lane.isEnded()) {
+      endpointCredit.window.free(length + Frame.MESSAGE_CHARGE);
+    } else if (whole) {
+      lane.onMessage(frame.buffer(), frame.bytesAt(0), length, true);
+    } else {
+      lane.onBegin(length, true);
+    }
+  }
+
+  /** Handles {@link Frame#RETURN} for the endpoint's credit. */
+  public void onEndpointReturn(Frame frame) {
+    endpointCredit.window.onReturn(frame);
+  }
+
+  /** Returns by how much the windows of all streams have grown. */
+  public long streamGrowth() {
+    return growth.ofStreams();
+  }
+
   private List<ReceiveLane> openIds() {
     return Arrays.stream(ids).filter(Objects::nonNull).toList();
   }
@@ -117,19 +161,27 @@ public final class ReceiveLanes {
     if (!ended) {
       ended = true;
       error = cause;
-      openIds().forEach(receiveLane -> receiveLane.end(cause));
+      openIds().forEach(lane -> lane.end(cause));
     }
   }
 
   /** Ends every id at once, and drops what has arrived. */
   public void discard(PenstockException cause) {
     end(cause);
-    openIds().forEach(receiveLane -> receiveLane.discard(cause));
+    openIds().forEach(lane -> lane.discard(cause));
+  }
+
+  /** Gives back all that was promised to the peer of an endpoint that has ended. */
+  public void close() {
+    growth.releaseAll();
+    rendezvous.close();
+    openIds().forEach(ReceiveLane::orphan);
   }
 
   /** Frees what an idle endpoint need not keep. */
   public void trim() {
-    spare.drop();
+    growth.trim(loop.nanoTime());
+    assembly.trim();
     codecs.forget();
     rendezvous.trim();
   }

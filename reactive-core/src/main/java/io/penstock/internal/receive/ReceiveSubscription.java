@@ -2,9 +2,9 @@ package io.penstock.internal.receive;
 
 import io.penstock.PenstockException;
 import io.penstock.internal.loop.ProgressLoop;
+import io.penstock.internal.memory.SliceList;
 import io.penstock.internal.reactor.LoopSubscription;
 import io.penstock.internal.wire.Frame;
-import io.penstock.internal.wire.OfferFrame;
 import io.penstock.spi.os.Words;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
@@ -51,15 +51,28 @@ public abstract class ReceiveSubscription<T> extends LoopSubscription<T> {
     return start + Frame.span(length);
   }
 
-  /** Returns where a large message should go, or null while there is no room for it yet. */
-  abstract @Nullable RendezvousBuffer land(
-      ReceiveLane from, OfferFrame offer, Rendezvous rendezvous);
+  /** Returns how many more messages it would take now. */
+  abstract long demand();
+
+  /**
+   * Returns the slices that it wants its message in, or null if the memory is to be the library's.
+   */
+  @Nullable SliceList slices() {
+    return null;
+  }
+
+  /** Returns whether its values are arrays, so that it can {@link #keep} one without a copy. */
+  boolean keepsArrays() {
+    return false;
+  }
+
+  /** Takes a message that fills an array, which is its own from now on. */
+  void keep(byte[] message) {
+    take(message, 0, message.length);
+  }
 
   /** Takes a large message that has arrived whole. */
   abstract void take(RendezvousBuffer landed);
-
-  /** Notes that the large message that it may have been waiting to make room for will not come. */
-  void onWithdrawn() {}
 
   /** Notes that it was cancelled before it looked for its lane. */
   protected void onNeverAttached() {}

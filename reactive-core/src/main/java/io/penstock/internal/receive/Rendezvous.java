@@ -1,82 +1,70 @@
 package io.penstock.internal.receive;
 
-import io.penstock.internal.memory.Budget;
+import io.penstock.internal.budget.MemoryAccount;
+import io.penstock.internal.budget.Reservation;
 import io.penstock.internal.send.TransferQueue;
 import io.penstock.internal.wire.Frame;
 import io.penstock.internal.wire.FrameWriter;
-import java.util.HashMap;
-import java.util.Iterator;
-import java.util.Map;
+import io.penstock.internal.wire.OfferFrame;
+import java.util.ArrayList;
+import java.util.List;
 
 /**
- * An endpoint's large messages, from the grant until they are whole. The peer may write to granted
- * memory after its stream has ended, so that is kept here and not in the lane.
+ * The memory of an endpoint's large messages: it is allocated, granted, and kept for as long as the
+ * peer may write to it.
  */
 public final class Rendezvous {
+  final MemoryAccount account;
   private final FrameWriter writer;
   private final TransferQueue transfers;
-  private final Budget budget;
   private final StagingPool staging = new StagingPool();
-  private final Map<Integer, RendezvousBuffer> filling = new HashMap<>();
 
-  public Rendezvous(FrameWriter writer, TransferQueue transfers, Budget budget) {
+  /** Memory of ended lanes whose addresses the peer knows. */
+  private final List<RendezvousBuffer> exposed = new ArrayList<>();
+
+  public Rendezvous(FrameWriter writer, TransferQueue transfers, MemoryAccount account) {
     this.writer = writer;
     this.transfers = transfers;
-    this.budget = budget;
+    this.account = account;
   }
 
-  Budget budget() {
-    return budget;
+  /**
+   * Returns an array that a subscriber can keep, or else off-heap memory for a decoder. It may
+   * throw.
+   */
+  RendezvousBuffer allocate(OfferFrame offer, Reservation room, boolean inArray) {
+    return inArray
+        ? RendezvousBuffer.inArray(offer, room)
+        : RendezvousBuffer.staged(offer, room, staging);
   }
 
-  StagingPool staging() {
-    return staging;
+  /**
+   * A stream may end while its endpoint lives on, so only an id's sender is ever told addresses.
+   */
+  void grant(RendezvousBuffer buffer, int lane) {
+    buffer.grant(transfers, Frame.isId(lane)).write(writer, lane);
   }
 
-  void grant(RendezvousBuffer buffer) {
-    if (filling.putIfAbsent(buffer.lane().id(), buffer) != null) {
+  void abandon(RendezvousBuffer buffer) {
+    if (buffer.isExposed()) {
+      buffer.park();
+      exposed.add(buffer);
+    } else {
       buffer.release();
-      throw Frame.violation("a second large message on a lane before the first");
     }
-    buffer.grant(transfers).write(writer, buffer.lane().id());
-  }
-
-  /** Handles a frame if it is for a granted message, and returns whether it was. */
-  public boolean onFrame(Frame frame) {
-    RendezvousBuffer buffer = filling.isEmpty() ? null : filling.get(frame.lane());
-    if (buffer == null || frame.type() == Frame.BLOCKED) {
-      return false;
-    }
-    switch (frame.type()) {
-      case Frame.PART -> buffer.append(frame.buffer(), frame.bytesAt(0), frame.bytesLength(0));
-      case Frame.LANDED -> buffer.landed();
-      case Frame.WITHDRAW -> {
-        filling.remove(frame.lane());
-        buffer.release();
-        buffer.lane().onWithdraw(buffer);
-      }
-      default -> throw Frame.violation("a new message on a lane before the end of a large one");
-    }
-    if (buffer.isWhole()) {
-      filling.remove(frame.lane());
-      buffer.lane().onLanded(buffer);
-    }
-    return true;
   }
 
   void trim() {
     staging.trim();
   }
 
-  /** Frees granted memory: all of it, or only what the peer has no address of. */
-  public void release(boolean all) {
+  void close() {
     staging.close();
-    for (Iterator<RendezvousBuffer> each = filling.values().iterator(); each.hasNext(); ) {
-      RendezvousBuffer buffer = each.next();
-      if (all || !buffer.isExposed()) {
-        each.remove();
-        buffer.release();
-      }
-    }
+  }
+
+  /** Frees the rest, once the peer can no longer reach this process's memory. */
+  public void onUnreachable() {
+    exposed.forEach(RendezvousBuffer::release);
+    exposed.clear();
   }
 }

@@ -3,7 +3,8 @@ package io.penstock.internal.receive;
 import static java.util.Objects.requireNonNull;
 
 import io.penstock.PenstockException;
-import io.penstock.internal.memory.Budget;
+import io.penstock.internal.budget.MemoryAccount;
+import io.penstock.internal.budget.Reservation;
 import io.penstock.internal.memory.DataCursor;
 import io.penstock.internal.memory.RefCountedMemory;
 import io.penstock.internal.memory.RegionSlice;
@@ -21,31 +22,29 @@ import org.jspecify.annotations.Nullable;
  * The memory granted to one large message, from the grant until the message is taken or given up.
  */
 final class RendezvousBuffer {
-  private final ReceiveLane lane;
+
   private final OfferFrame offer;
   private final DataCursor target = new DataCursor();
-  private Budget.@Nullable Ticket room;
+  private @Nullable Reservation room;
   private @Nullable ReceiveSubscription<?> recipient;
   private @Nullable StagingPool staging;
   private @Nullable RefCountedMemory staged;
   private boolean exposed;
-  private boolean whole;
 
-  private RendezvousBuffer(ReceiveLane lane, OfferFrame offer) {
-    this.lane = lane;
+  private RendezvousBuffer(OfferFrame offer) {
+
     this.offer = offer;
   }
 
-  static RendezvousBuffer inArray(ReceiveLane lane, OfferFrame offer, Budget.Ticket room) {
-    RendezvousBuffer buffer = new RendezvousBuffer(lane, offer);
+  static RendezvousBuffer inArray(OfferFrame offer, Reservation room) {
+    RendezvousBuffer buffer = new RendezvousBuffer(offer);
     buffer.target.reset(InFlightOperation.newArray(offer.length()), offer.length());
     buffer.room = room;
     return buffer;
   }
 
-  static RendezvousBuffer staged(
-      ReceiveLane lane, OfferFrame offer, Budget.Ticket room, StagingPool staging) {
-    RendezvousBuffer buffer = new RendezvousBuffer(lane, offer);
+  static RendezvousBuffer staged(OfferFrame offer, Reservation room, StagingPool staging) {
+    RendezvousBuffer buffer = new RendezvousBuffer(offer);
     RefCountedMemory backing = staging.take(offer.length());
     buffer.target.reset(new SliceList(new RegionSlice(backing, 0, offer.length())), offer.length());
     buffer.staged = backing;
@@ -55,16 +54,12 @@ final class RendezvousBuffer {
   }
 
   static RendezvousBuffer inSlices(
-      ReceiveLane lane, OfferFrame offer, ReceiveSubscription<?> recipient, SliceList scatter) {
-    RendezvousBuffer buffer = new RendezvousBuffer(lane, offer);
+      OfferFrame offer, ReceiveSubscription<?> recipient, SliceList scatter) {
+    RendezvousBuffer buffer = new RendezvousBuffer(offer);
     scatter.retainAgain();
     buffer.target.reset(scatter, offer.length());
     buffer.recipient = recipient;
     return buffer;
-  }
-
-  ReceiveLane lane() {
-    return lane;
   }
 
   int length() {
@@ -76,10 +71,6 @@ final class RendezvousBuffer {
     return recipient;
   }
 
-  boolean isWhole() {
-    return whole;
-  }
-
   /**
    * Returns whether the peer was told addresses, and so may write until it is known to have
    * stopped.
@@ -89,10 +80,11 @@ final class RendezvousBuffer {
   }
 
   /** Returns the grant, with addresses if the sender can use them. */
-  GrantFrame grant(TransferQueue transfers) {
+  GrantFrame grant(TransferQueue transfers, boolean mayExpose) {
     SliceList slices = target.gather();
     TransferDescriptor ranges = new TransferDescriptor(transfers.registrar());
-    if (offer.direct()
+    if (mayExpose
+        && offer.direct()
         && slices != null
         && transfers.limits().maxTransfer() > 0
         && slices.isRemotelyWritable()
@@ -114,15 +106,13 @@ final class RendezvousBuffer {
       throw Frame.violation("more bytes than it offered");
     }
     target.copy(false, from, at, count);
-    whole = target.remaining() == 0;
-    return whole;
+    return target.remaining() == 0;
   }
 
   void landed() {
     if (!exposed) {
       throw Frame.violation("a report of a write to memory that it had not been granted");
     }
-    whole = true;
   }
 
   /** Returns the message if it lies in an array of its own. */
@@ -136,7 +126,7 @@ final class RendezvousBuffer {
   }
 
   /** Copies a whole message out of the slices of a reader that has cancelled, for the next one. */
-  void salvage(Budget budget) {
+  void salvage(MemoryAccount account) {
     try {
       byte[] copy = InFlightOperation.newArray(length());
       SliceList slices = requireNonNull(target.gather());
@@ -145,11 +135,10 @@ final class RendezvousBuffer {
       target.reset(copy, length());
       slices.release();
       recipient = null;
-      // The bytes are here already, so this only makes later messages wait for the room.
-      room = budget.reserve(length(), () -> {});
+      room = account.reserveArrived(length());
     } catch (PenstockException noHeap) {
       release();
-      whole = false;
+
       throw noHeap;
     }
   }
@@ -157,11 +146,25 @@ final class RendezvousBuffer {
   /** Leaves a whole message that outlives its endpoint to the collector, should nobody take it. */
   void orphan() {
     if (room != null) {
-      room.release();
+      room.orphan();
     }
     if (staged != null) {
       staged.deregister();
     }
+  }
+
+  /** Notes that the message no longer waits for its sender. */
+  void park() {
+    if (room != null) {
+      room.park();
+    }
+  }
+
+  /** Hands the room over to a caller who releases it. */
+  Reservation takeRoom() {
+    Reservation taken = requireNonNull(room);
+    room = null;
+    return taken;
   }
 
   void release() {

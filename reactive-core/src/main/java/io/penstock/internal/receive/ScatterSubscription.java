@@ -5,7 +5,6 @@ import io.penstock.PenstockException.Reason;
 import io.penstock.internal.loop.ProgressLoop;
 import io.penstock.internal.memory.DataCursor;
 import io.penstock.internal.memory.SliceList;
-import io.penstock.internal.wire.OfferFrame;
 import io.penstock.spi.os.Sizes;
 import java.nio.ByteBuffer;
 import java.util.function.Supplier;
@@ -74,8 +73,13 @@ final class ScatterSubscription extends ReceiveSubscription<Long> {
   }
 
   @Override
-  RendezvousBuffer land(ReceiveLane from, OfferFrame offer, Rendezvous rendezvous) {
-    return RendezvousBuffer.inSlices(from, offer, this, scatter);
+  long demand() {
+    return hasDemand() ? 1 : 0;
+  }
+
+  @Override
+  SliceList slices() {
+    return scatter;
   }
 
   @Override

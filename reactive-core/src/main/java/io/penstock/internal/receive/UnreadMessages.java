@@ -1,126 +1,148 @@
 package io.penstock.internal.receive;
 
+import static java.util.Objects.requireNonNull;
+
+import io.penstock.internal.send.InFlightOperation;
 import io.penstock.spi.os.Words;
 import java.nio.ByteBuffer;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
-/** Messages that wait for demand, packed into one array. Credit bounds it to twice the window. */
+/**
+ * A lane's whole messages that wait for demand, oldest first. Short ones are packed into chunks,
+ * and each other one has an array or a {@link RendezvousBuffer} of its own. So what is counted for
+ * them is about what they take, and an empty queue takes nothing.
+ */
 final class UnreadMessages {
-  private static final byte[] NONE = new byte[0];
-  private static final int PREFIX = Integer.BYTES;
+  private static final int MIN_CHUNK = 256;
+  private static final int MAX_CHUNK = 16 << 10;
+
+  /** The longest message that is packed, and so the most that a chunk wastes. */
+  private static final int MAX_PACKED = 1024;
 
   /**
-   * One array that an endpoint's backlogs pass among themselves, so that empty ones hold nothing.
+   * A packed message follows its length, which is inverted if it borrowed the endpoint's credit.
    */
-  static final class Spare {
-    private byte[] array = NONE;
+  private static final int PREFIX = Integer.BYTES;
 
-    void drop() {
-      array = NONE;
+  private static final byte[] NONE = new byte[0];
+
+  /** One message, or a chunk of them from {@code start} to {@code end}. */
+  private static final class Entry {
+    final byte[] array;
+    final boolean packed;
+    @Nullable RendezvousBuffer large;
+    boolean borrowed;
+    int start;
+    int end;
+    @Nullable Entry next;
+
+    Entry(byte[] array, boolean packed) {
+      this.array = array;
+      this.packed = packed;
     }
   }
 
-  private final Spare spare;
-  private byte[] array = NONE;
-
-  // Whole messages lie from start to end; an unfinished one goes on to fill, and will reach
-  // reserved.
-  private int start;
-  private int end;
-  private int fill;
-  private int reserved;
-
-  UnreadMessages(Spare spare) {
-    this.spare = spare;
-  }
+  private @Nullable Entry first;
+  private @Nullable Entry last;
 
   boolean isEmpty() {
-    return start == end;
+    return first == null;
   }
 
-  /** Returns how many bytes the unfinished message lacks. */
-  int missing() {
-    return reserved - fill;
-  }
-
-  void begin(int length) {
-    makeRoom(PREFIX + length);
-    Words.putInt(array, end, length);
-    fill = end + PREFIX;
-    reserved = fill + length;
-  }
-
-  /** Adds bytes to the unfinished message, and returns whether it is whole now. */
-  boolean append(ByteBuffer from, int at, int count) {
-    from.get(at, array, fill, count);
-    fill += count;
-    if (fill == reserved) {
-      end = fill;
+  /** Adds a copy of a message. */
+  void add(ByteBuffer from, int at, int length, boolean borrowed) {
+    if (length > MAX_PACKED) {
+      byte[] copy = InFlightOperation.newArray(length);
+      from.get(at, copy);
+      add(copy, length, borrowed);
+    } else {
+      Entry chunk = pack(length, borrowed);
+      from.get(at, chunk.array, chunk.end - length, length);
     }
-    return fill == reserved;
   }
 
-  void add(byte[] from, int at, int length) {
-    begin(length);
-    System.arraycopy(from, at, array, fill, length);
-    fill = reserved;
-    end = reserved;
+  /** Adds a copy of a short message that its lane has paid for. */
+  void addShort(byte[] from, int at, int length) {
+    Entry chunk = pack(length, false);
+    System.arraycopy(from, at, chunk.array, chunk.end - length, length);
   }
 
-  private void makeRoom(int count) {
-    if (array.length - end >= count) {
-      return;
+  /** Takes over an array that starts with a message. */
+  void add(byte[] array, int length, boolean borrowed) {
+    Entry entry = link(new Entry(array, false));
+    entry.end = length;
+    entry.borrowed = borrowed;
+  }
+
+  void add(RendezvousBuffer large) {
+    Entry entry = link(new Entry(NONE, false));
+    entry.end = large.length();
+    entry.large = large;
+  }
+
+  private Entry pack(int length, boolean borrowed) {
+    Entry chunk = last;
+    if (chunk == null || !chunk.packed || chunk.array.length - chunk.end < PREFIX + length) {
+      int size =
+          chunk == null || !chunk.packed ? MIN_CHUNK : Math.min(MAX_CHUNK, 2 * chunk.array.length);
+      chunk = link(new Entry(InFlightOperation.newArray(Math.max(size, PREFIX + length)), true));
     }
-    int live = end - start;
-    byte[] target = array;
-    if (live + count > array.length / 2) {
-      if (spare.array.length >= live + count && spare.array.length <= 1024L * count) {
-        target = spare.array;
-        spare.drop();
-      } else {
-        target = new byte[2 * live + count];
-      }
+    Words.putInt(chunk.array, chunk.end, borrowed ? ~length : length);
+    chunk.end += PREFIX + length;
+    return chunk;
+  }
+
+  private Entry link(Entry entry) {
+    if (last == null) {
+      first = entry;
+    } else {
+      last.next = entry;
     }
-    System.arraycopy(array, start, target, 0, live);
-    array = target;
-    start = 0;
-    end = live;
+    last = entry;
+    return entry;
+  }
+
+  // What follows is about the first message.
+
+  int length() {
+    Entry entry = requireNonNull(first);
+    int prefix = entry.packed ? Words.getInt(entry.array, entry.start) : entry.end;
+    return prefix < 0 ? ~prefix : prefix;
+  }
+
+  boolean isBorrowed() {
+    Entry entry = requireNonNull(first);
+    return entry.packed ? Words.getInt(entry.array, entry.start) < 0 : entry.borrowed;
+  }
+
+  @Nullable RendezvousBuffer large() {
+    return requireNonNull(first).large;
   }
 
   byte[] array() {
-    return array;
+    return requireNonNull(first).array;
   }
 
-  /** Returns the length of the first message. */
-  int length() {
-    return Words.getInt(array, start);
-  }
-
-  /** Removes the first message, and returns where it lies until the next one is added. */
+  /**
+   * Removes it, and returns where it lies in its array, which is 0 only if it has that to itself.
+   */
   int remove() {
-    int at = start + PREFIX;
-    start = at + length();
+    Entry entry = requireNonNull(first);
+    int at = entry.packed ? entry.start + PREFIX : 0;
+    entry.start = at + length();
+    if (entry.start == entry.end) {
+      first = entry.next;
+      last = first == null ? null : last;
+    }
     return at;
   }
 
-  /** Gives the array away if nothing is in it. */
-  void trim() {
-    if (start == reserved) {
-      clear();
+  void forEachLarge(Consumer<RendezvousBuffer> action) {
+    for (Entry entry = first; entry != null; entry = entry.next) {
+      if (entry.large != null) {
+        action.accept(entry.large);
+      }
     }
-  }
-
-  void dropUnfinished() {
-    fill = end;
-    reserved = end;
-  }
-
-  void clear() {
-    if (array.length > spare.array.length) {
-      spare.array = array;
-    }
-    array = NONE;
-    start = 0;
-    end = 0;
-    dropUnfinished();
   }
 }

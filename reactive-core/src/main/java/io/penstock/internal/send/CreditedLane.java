@@ -21,7 +21,11 @@ import io.penstock.spi.os.Sizes;
 import io.penstock.spi.os.Words;
 import org.jspecify.annotations.Nullable;
 
-/** The sending end of one id or stream, and the one owner of its credit. */
+/**
+ * The sending end of one id or stream. A message is paid with the lane's own credit, or else
+ * borrows the endpoint's, or else waits: for credit if the window could hold it, and for a grant if
+ * it is large.
+ */
 public final class CreditedLane extends MessageLane {
   private static final int SHORT = TrafficCounters.cell(Kind.SEND, Tier.SHORT);
   private static final int BCOPY = TrafficCounters.cell(Kind.SEND, Tier.BCOPY);
@@ -29,32 +33,43 @@ public final class CreditedLane extends MessageLane {
   /** A part shorter than this is not worth the end of a packet. */
   private static final int MIN_PART = 1024;
 
-  /** How far the first work has got. */
+  /**
+   * The endpoint credit that items leave alone, so that a stream costs no request its one round
+   * trip.
+   */
+  private static final int KEPT_FOR_REQUESTS = (64 << 10) + Frame.MESSAGE_CHARGE;
+
+  /** How far the first operation has got. */
   private enum Phase {
     NEW,
-    OFFERED,
     PARTS,
     WRITING
   }
 
-  private final ConnectionLimits peer;
-  private final MessageBatch batch;
   private final FrameWriter writer;
+  private final MessageBatch batch;
   private final TransferQueue transfers;
   private final CodecRunner codecs;
   private final TrafficCounters counters;
+  private final ConnectionLimits peer;
+  private final SendWindow window;
+  private final SendWindow endpointCredit;
   private final int id;
+  private final boolean single;
   private final int maxShort;
   private final int maxWhole;
-  private int window;
-  private int credit;
-  private boolean askedForCredit;
+  private @Nullable OutboundOffers offers;
   private Phase phase = Phase.NEW;
   private boolean gathering;
-  private boolean offeredDirect;
-  private long offers;
-  private @Nullable GrantFrame grant;
+  private boolean saidBlocked;
 
+  /** Whether a queued operation may be large and not yet offered. */
+  private boolean unoffered;
+
+  /**
+   * Creates a lane, which carries a {@code single} request or reply, or else any number of
+   * messages.
+   */
   CreditedLane(
       SendScheduler scheduler,
       FrameWriter writer,
@@ -63,8 +78,9 @@ public final class CreditedLane extends MessageLane {
       CodecRunner codecs,
       TrafficCounters counters,
       ConnectionLimits peer,
+      SendWindow endpointCredit,
       int id,
-      int window) {
+      boolean single) {
     super(scheduler);
     this.writer = writer;
     this.batch = batch;
@@ -72,21 +88,23 @@ public final class CreditedLane extends MessageLane {
     this.codecs = codecs;
     this.counters = counters;
     this.peer = peer;
+    this.endpointCredit = endpointCredit;
     this.id = id;
-    this.window = window;
-    credit = window;
+    this.single = single;
+    window =
+        new SendWindow(Frame.isId(id) ? peer.window() : peer.streamWindow(), peer.windowLimit());
     maxShort = transfers.limits().maxShort();
     maxWhole = Math.min(writer.maxBody(), peer.maxMessageSize());
   }
 
   @Override
   protected boolean isTransient() {
-    return id >= Frame.FIRST_STREAM;
+    return !Frame.isId(id);
   }
 
   @Override
   protected boolean isAwaited() {
-    return phase == Phase.OFFERED;
+    return offers != null && offers.count() > 0;
   }
 
   @Override
@@ -103,19 +121,58 @@ public final class CreditedLane extends MessageLane {
     }
   }
 
+  /**
+   * On an id, large is what exceeds the first window, so that it waits for demand however far the
+   * window has grown.
+   */
+  private boolean isLarge(long length) {
+    return length + Frame.MESSAGE_CHARGE > (Frame.isId(id) ? window.floor() : window.size());
+  }
+
+  /**
+   * Returns how much of the endpoint's credit this lane may take. Items borrow only until their own
+   * window has grown.
+   */
+  private int borrowable() {
+    if (single) {
+      return endpointCredit.credit();
+    }
+    return Frame.isId(id) || window.size() > window.floor()
+        ? 0
+        : Math.max(0, endpointCredit.credit() - KEPT_FOR_REQUESTS);
+  }
+
+  /** Returns the window that can pay for a message now, or null. */
+  private @Nullable SendWindow payer(int length) {
+    int cost = length + Frame.MESSAGE_CHARGE;
+    if (cost <= window.credit() && !isLarge(length)) {
+      return window;
+    }
+    return cost <= borrowable() ? endpointCredit : null;
+  }
+
   @Override
   protected int room(int length) {
+    long cost = (long) length + Frame.MESSAGE_CHARGE;
+    return (int) ((isLarge(length) ? 0 : window.credit() / cost) + borrowable() / cost);
+  }
 
-    return (int) (credit / ((long) length + Frame.MESSAGE_CHARGE));
+  /**
+   * Large messages use no credit, but the window still says how many bytes the link needs under
+   * way.
+   */
+  @Override
+  protected long roomBehind(long queuedBytes) {
+    return isAwaited() && peer.offerLimit(id) > 1 ? window.size() - queuedBytes : 0;
   }
 
   @Override
   protected <T> boolean trySend(T value, Encoder<? super T> encoder, int length) {
-
-    if (length > maxWhole || length + Frame.MESSAGE_CHARGE > credit || !isClear()) {
+    SendWindow payer = length <= maxWhole && isClear() ? payer(length) : null;
+    if (payer == null) {
       return false;
     }
-    if (length <= Frame.MAX_SMALL) {
+    if (length <= Frame.MAX_SMALL && payer == window) {
       if (!batch.hasRoom(length) && !writer.openBatch(length)) {
         return false;
       }
@@ -126,54 +183,52 @@ public final class CreditedLane extends MessageLane {
         return false;
       }
       codecs.encode(value, encoder, writer.buffer(), at, length);
-      writer.append(Frame.MESSAGE, id, length);
+      writer.append(payer == window ? Frame.MESSAGE : Frame.BORROWED, id, length);
     }
     counters.count(ByteArrayCodec.is(encoder) && length <= maxShort ? SHORT : BCOPY, length);
-    credit -= length + Frame.MESSAGE_CHARGE;
+    payer.spend(length + Frame.MESSAGE_CHARGE);
     return true;
   }
 
   @Override
   protected boolean accepts(InFlightOperation op) {
     int length = (int) op.data().length();
+    if (payer(length) != null) {
+      return writer.reserve(length <= maxWhole ? length : Frame.WORD) != FrameWriter.NO_ROOM;
+    }
     if (isLarge(length)) {
       return writer.reserve(OfferFrame.SIZE) != FrameWriter.NO_ROOM;
     }
-    return hasCredit(length)
-        && writer.reserve(length <= maxWhole ? length : Frame.WORD) != FrameWriter.NO_ROOM;
+    block();
+    return false;
   }
 
-  private boolean isLarge(int length) {
-    return length + Frame.MESSAGE_CHARGE > window;
-  }
-
-  private boolean hasCredit(int length) {
-    if (length + Frame.MESSAGE_CHARGE <= credit) {
-      return true;
-    }
-    if (!askedForCredit) {
-      askedForCredit = true;
+  /** Tells the receiver, once for each answer, that it is what holds this lane up. */
+  private Advance block() {
+    if (!saidBlocked) {
+      saidBlocked = true;
       writer.control(Frame.BLOCKED, id);
     }
-    return false;
+    return Advance.BLOCKED;
   }
 
   @Override
   protected Advance advance(InFlightOperation op) {
+    OutboundOffers.Offer offer = offers == null ? null : offers.of(op);
+    if (unoffered && phase == Phase.NEW) {
+      offerAhead(op);
+    }
     return switch (phase) {
-      case NEW -> begin(op, (int) op.data().length());
-      case OFFERED -> beginLarge(op);
+      case NEW -> offer == null ? begin(op, (int) op.data().length()) : beginLarge(op, offer);
       case PARTS -> writePart(op);
-      case WRITING -> writeDirect(op, requireNonNull(grant));
+      case WRITING -> writeDirect(op, requireNonNull(requireNonNull(offer).grant));
     };
   }
 
   private Advance begin(InFlightOperation op, int length) {
-    if (isLarge(length)) {
-      return offer(op, length);
-    }
-    if (!hasCredit(length)) {
-      return Advance.BLOCKED;
+    SendWindow payer = payer(length);
+    if (payer == null) {
+      return isLarge(length) ? offer(op) : block();
     }
     boolean whole = length <= maxWhole;
     int at = writer.reserve(whole ? length : Frame.WORD);
@@ -183,21 +238,22 @@ public final class CreditedLane extends MessageLane {
     gathering = mayGather(op);
     if (whole) {
       op.tier(op.isArray() && length <= maxShort ? Tier.SHORT : Tier.BCOPY);
-      write(Frame.MESSAGE, op, at, length, length);
+      write(payer == window ? Frame.MESSAGE : Frame.BORROWED, op, at, length, length);
     } else {
+      // An encoder that throws must do so before the peer has heard of the message.
       op.materialize(codecs);
       Words.putLong(writer.buffer(), at, length);
-      writer.append(Frame.BEGIN, id, Frame.WORD);
+      writer.append(payer == window ? Frame.BEGIN : Frame.BEGIN_BORROWED, id, Frame.WORD);
       phase = Phase.PARTS;
     }
     op.begin();
-    credit -= length + Frame.MESSAGE_CHARGE;
+    payer.spend(length + Frame.MESSAGE_CHARGE);
     return whole ? Advance.DONE : Advance.MORE;
   }
 
   private boolean mayGather(InFlightOperation op) {
-    SliceList gather = op.data().gather();
-    return gather != null && transfers.gathers(gather.length()) && transfers.tryRegister(gather);
+    SliceList slices = op.data().gather();
+    return slices != null && transfers.gathers(slices.length()) && transfers.tryRegister(slices);
   }
 
   private void write(int type, InFlightOperation op, int at, int leastGathered, int length) {
@@ -221,32 +277,78 @@ public final class CreditedLane extends MessageLane {
         at,
         transfers.limits().minGatheredPacket(),
         (int) Math.min(remaining, writer.room()));
-    return op.data().remaining() > 0 ? Advance.MORE : done();
+    return op.data().remaining() > 0 ? Advance.MORE : done(op);
   }
 
-  private Advance done() {
+  private Advance done(InFlightOperation op) {
     phase = Phase.NEW;
-    grant = null;
+    if (offers != null) {
+      offers.onSent(op);
+    }
     return Advance.DONE;
   }
 
-  private Advance offer(InFlightOperation op, int length) {
+  private OutboundOffers offers() {
+    if (offers == null) {
+      offers = new OutboundOffers(writer, transfers, id);
+    }
+    return offers;
+  }
+
+  private Advance offer(InFlightOperation op) {
     if (writer.reserve(OfferFrame.SIZE) == FrameWriter.NO_ROOM) {
       return Advance.NO_ROOM;
     }
-    SliceList gather = op.data().gather();
-    offeredDirect = gather != null && transfers.isDirect() && transfers.tryRegister(gather);
-    new OfferFrame(++offers, length, offeredDirect).write(writer, id);
-    phase = Phase.OFFERED;
+    offers().add(op, 0);
+    if (unoffered) {
+      offerAhead(op);
+    }
     return Advance.BLOCKED;
   }
 
-  private Advance beginLarge(InFlightOperation op) {
+  @Override
+  protected void onQueued(InFlightOperation op) {
+    InFlightOperation first = head;
+    if (first != null && first != op && peer.offerLimit(id) > 1 && isLarge(op.data().length())) {
+      unoffered = true;
+      if (isAwaited()) {
+        offerAhead(first);
+      }
+    }
+  }
+
+  /**
+   * Offers the large messages behind the first operation, so that their grants come while it is
+   * sent. Offers keep the order of the queue, so this stops at the first that it cannot make.
+   */
+  private void offerAhead(InFlightOperation first) {
+    OutboundOffers open = offers();
+    if (isLarge(first.data().length()) && open.of(first) == null) {
+      return;
+    }
+    int ahead = 1;
+    for (InFlightOperation op = first.next; op != null; op = op.next, ahead++) {
+      if (open.reaches(op)) {
+        continue;
+      }
+      // Nothing may hold back what comes before an offer, since the peer sets memory aside for it.
+      if (ahead > OfferFrame.MAX_AHEAD || open.count() >= peer.offerLimit(id) || mayBeHeld(op)) {
+        return;
+      }
+      if (isLarge(op.data().length())) {
+        open.add(op, ahead);
+      }
+    }
+    unoffered = false;
+  }
+
+  private Advance beginLarge(InFlightOperation op, OutboundOffers.Offer offer) {
+    GrantFrame grant = offer.grant;
     if (grant == null) {
-      return Advance.BLOCKED;
+      return block();
     }
     op.begin();
-    if (offeredDirect && grant.covers(op.data().length())) {
+    if (offer.direct && grant.covers(op.data().length())) {
       phase = Phase.WRITING;
       op.tier(Tier.ZCOPY);
       return writeDirect(op, grant);
@@ -269,7 +371,7 @@ public final class CreditedLane extends MessageLane {
       return Advance.BLOCKED;
     }
     writer.control(Frame.LANDED, id);
-    return done();
+    return done(op);
   }
 
   @Override
@@ -278,11 +380,14 @@ public final class CreditedLane extends MessageLane {
   }
 
   @Override
-  protected void onWithdrawn() {
-    if (phase == Phase.OFFERED) {
-      writer.control(Frame.WITHDRAW, id);
+  protected void onWithdrawn(InFlightOperation op) {
+    if (op.isBegun()) {
+      phase = Phase.NEW;
     }
-    done();
+    if (offers != null && offers.withdrawFrom(op)) {
+      unoffered = peer.offerLimit(id) > 1;
+      resume();
+    }
   }
 
   @Override
@@ -294,30 +399,12 @@ public final class CreditedLane extends MessageLane {
 
   /** Handles a frame that the lane's receiver sent. */
   public void onFrame(Frame frame) {
-    switch (frame.type()) {
-      case Frame.CREDIT -> onCredit(frame);
-      case Frame.GROW -> onGrow(frame);
-      default -> onGrant(frame);
+    if (frame.type() != Frame.GRANT) {
+      window.onFrame(frame, writer);
+    } else if (offers != null) {
+      offers.onGrant(GrantFrame.read(frame));
     }
-  }
-
-  private void onCredit(Frame frame) {
-    credit += (int) frame.amount(window - credit, "a credit");
-    askedForCredit = false;
+    saidBlocked = false;
     resume();
-  }
-
-  private void onGrow(Frame frame) {
-    window += (int) frame.amount(Math.max(0, peer.window() - window), "a window's growth");
-    onCredit(frame);
-  }
-
-  private void onGrant(Frame frame) {
-    // A grant for an offer that was withdrawn meanwhile is void.
-    GrantFrame answer = GrantFrame.read(frame);
-    if (phase == Phase.OFFERED && answer.serial() == offers) {
-      grant = answer;
-      resume();
-    }
   }
 }

@@ -141,6 +141,11 @@ public final class DefaultPendingQueue implements PendingQueue, InFlightOperatio
   }
 
   @Override
+  public boolean canFill() {
+    return true;
+  }
+
+  @Override
   public void onStarted(InFlightOperation op) {
     added.remove(op);
     completions.started();

@@ -65,18 +65,23 @@ public final class Handoff {
    * discarded. Beyond the bounds, it gets an error.
    */
   void handOver(InFlightOperation op) {
+    try {
+      if (!op.requested) {
+        count(op);
+      }
+      if (op.error() == null) {
+        op.materialize(new CodecRunner());
+      }
+    } catch (PenstockException e) {
+      op.fail(e);
+    }
+  }
+
+  private void count(InFlightOperation op) {
     op.handoff = this;
     int count = operations.incrementAndGet();
     long copied = op.copyLength() == 0 ? 0 : bytes.addAndGet(op.copyLength());
-    if (op.error() == null) {
-      try {
-        limits.checkPending(
-            count > LEAST_OPERATIONS ? count : 0, copied > LEAST_BYTES ? copied : 0);
-        op.materialize(new CodecRunner());
-      } catch (PenstockException e) {
-        op.fail(e);
-      }
-    }
+    limits.checkPending(count > LEAST_OPERATIONS ? count : 0, copied > LEAST_BYTES ? copied : 0);
   }
 
   void onArrived(InFlightOperation op) {

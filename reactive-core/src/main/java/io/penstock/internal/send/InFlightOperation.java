@@ -55,6 +55,11 @@ public final class InFlightOperation {
       return true;
     }
 
+    /** Returns whether {@link #hasRoom} can ever be false. */
+    default boolean canFill() {
+      return false;
+    }
+
     /** Returns whether its subscriber has cancelled, which may not have been acted on yet. */
     default boolean isCancelled() {
       return false;
@@ -91,6 +96,9 @@ public final class InFlightOperation {
   Barriers.@Nullable Epoch epoch;
   long sequence;
   State state = State.NEW;
+
+  /** Whether a source was asked for it. Demand bounds those, so the pending queue refuses none. */
+  boolean requested;
 
   /** Who counts this on its way to the progress thread. */
   @Nullable Handoff handoff;
@@ -172,8 +180,9 @@ public final class InFlightOperation {
     return encoder == null && data.gather() == null;
   }
 
+  /** Returns the bytes that count against the pending queue's bound. */
   long copyLength() {
-    return encoder != null ? data.length() : 0;
+    return encoder != null && !requested ? data.length() : 0;
   }
 
   /** Runs the encoder, if it has not run yet, into a copy that the work keeps. */
@@ -352,6 +361,7 @@ public final class InFlightOperation {
     tier = Tier.BCOPY;
     state = State.NEW;
     begun = false;
+    requested = false;
     if (copy != null && copy.length > MAX_KEPT_COPY) {
       copy = null;
     }

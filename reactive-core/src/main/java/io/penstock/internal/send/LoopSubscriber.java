@@ -22,6 +22,15 @@ abstract class LoopSubscriber<T> extends LoopTask implements CoreSubscriber<T> {
   /** The most that a source is ever asked for and has not delivered. */
   static final int BATCH = 256;
 
+  /** The most that it is asked for at a time, and so the most that can come beyond what fits. */
+  private static final int STEP = 32;
+
+  /** Of longer items, a step has about this many bytes. */
+  private static final int STEP_BYTES = 256 << 10;
+
+  /** About the most bytes that a source is asked for and has not delivered. */
+  private static final int BATCH_BYTES = 16 << 20;
+
   private final ProgressLoop loop;
   private final Handoff handoff;
   private final Context context;
@@ -33,6 +42,8 @@ abstract class LoopSubscriber<T> extends LoopTask implements CoreSubscriber<T> {
   private long requested;
   private long received;
   private long askAgainAt;
+  private int longestLately = -1;
+  private int expectedLength;
   private boolean stopped;
   private boolean ended;
   private @Nullable Throwable error;
@@ -52,6 +63,9 @@ abstract class LoopSubscriber<T> extends LoopTask implements CoreSubscriber<T> {
 
   /** Uses what {@link #load} made. */
   abstract void accept(InFlightOperation op);
+
+  /** Returns how many items should be on their way now, if each has about this length. */
+  abstract long wanted(int length);
 
   /** Asks for more, or ends, as the state now allows. */
   abstract void proceed();
@@ -73,27 +87,56 @@ abstract class LoopSubscriber<T> extends LoopTask implements CoreSubscriber<T> {
     return error;
   }
 
-  final long requested() {
-    return requested;
+  final long received() {
+    return received;
   }
 
-  /** Asks for as many items as bring those outstanding to a number, within a total for all time. */
-  final void ask(int outstanding, long total) {
-    Subscription source = upstream;
-    long count = Math.min(received + outstanding, total) - requested;
-    if (source == null || ended) {
-      return;
+  /** Notes the length of an item, from which the next ones are guessed. */
+  final void noteLength(int length) {
+    if (length > longestLately) {
+      longestLately = length;
     }
-    // Counted before the call, because the source may emit inside it.
-    requested += Math.max(count, 0);
-    askAgainAt = received + Math.max(1, (requested - received) / 2);
-    if (count > 0) {
+  }
+
+  /**
+   * Asks for what is {@linkplain #wanted wanted}, within a total for all time. It asks in steps,
+   * because a source may emit inside {@code request}, and each step's items may use up the room or
+   * be far longer than the last.
+   */
+  final void ask(long total) {
+    // One task asks for a batch at most. Its items schedule the next, and the round sends them
+    // between.
+    for (long end = Math.min(total, requested + BATCH); upstream != null && !ended; ) {
+      Subscription source = upstream;
+      int length = Math.max(1, expectedLength());
+      // Demand starts at one and doubles, so a short first item does not bring a batch of long
+      // ones.
+      long most = Math.min(Math.min(BATCH, received + 1), Math.max(1, BATCH_BYTES / length));
+      long target = Math.min(received + Math.min(most, wanted(expectedLength)), end);
+      long count = Math.min(target - requested, Math.max(1, Math.min(STEP, STEP_BYTES / length)));
+      // Counted before the call, because the source may emit inside it.
+      requested += Math.max(count, 0);
+      askAgainAt = received + Math.max(1, (requested - received) / 2);
+      if (count <= 0) {
+        return;
+      }
       try {
         source.request(count);
       } catch (Throwable e) {
         stop(e);
       }
     }
+  }
+
+  /**
+   * Long items are forgotten by halves, so that short ones between them do not raise the demand.
+   */
+  private int expectedLength() {
+    if (longestLately >= 0) {
+      expectedLength = Math.max(longestLately, expectedLength / 2);
+      longestLately = -1;
+    }
+    return expectedLength;
   }
 
   /** Takes no more items, and cancels the source from a task of its own. */
@@ -156,6 +199,7 @@ abstract class LoopSubscriber<T> extends LoopTask implements CoreSubscriber<T> {
 
   private void handOver(T item) {
     InFlightOperation op = load(item);
+    op.requested = true;
     handoff.handOver(op);
     handedOver++;
     loop.enqueue(

@@ -21,4 +21,9 @@ public abstract class MessageLane extends SendLane {
 
   /** Returns about how many messages of this length would be accepted now. */
   protected abstract int room(int length);
+
+  /** Returns how many more bytes are worth queuing behind those that wait. */
+  protected long roomBehind(long queuedBytes) {
+    return 0;
+  }
 }

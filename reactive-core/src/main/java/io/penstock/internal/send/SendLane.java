@@ -1,5 +1,7 @@
 package io.penstock.internal.send;
 
+import static java.util.Objects.requireNonNull;
+
 import io.penstock.PenstockException;
 import org.jspecify.annotations.Nullable;
 
@@ -57,8 +59,9 @@ public abstract class SendLane {
   }
 
   /**
-   * Returns whether the peer may have set memory aside for the first work. Other lanes may be
-   * waiting for that memory, so nothing on this side may hold the work back any more.
+   * Returns whether the peer may have set memory aside for the first operation or a later one.
+   * Other lanes may be waiting for that memory, so nothing on this side may hold the work back any
+   * more.
    */
   protected boolean isAwaited() {
     return false;
@@ -66,8 +69,11 @@ public abstract class SendLane {
 
   protected void onAdmitted(InFlightOperation op) {}
 
-  /** Undoes what was done for the first work, which leaves before it has started. */
-  protected void onWithdrawn() {}
+  /** Notes that an operation has joined the queue. */
+  protected void onQueued(InFlightOperation op) {}
+
+  /** Undoes what was done for an operation that leaves the lane unsent. */
+  protected void onWithdrawn(InFlightOperation op) {}
 
   /** Notes that the segments posted so far for the first work are done. */
   protected void onSegmentsDone() {}
@@ -82,6 +88,11 @@ public abstract class SendLane {
   /** Returns whether new work could start without overtaking any. */
   protected final boolean isClear() {
     return head == null && !barriers.isFenced();
+  }
+
+  /** Returns whether a fence holds an operation back, or a full completion queue could. */
+  protected final boolean mayBeHeld(InFlightOperation op) {
+    return barriers.holds(op) || requireNonNull(op.owner).canFill();
   }
 
   /** Has dispatch look at this lane again. */

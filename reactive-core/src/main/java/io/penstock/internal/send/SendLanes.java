@@ -16,6 +16,7 @@ public final class SendLanes {
   private final CodecRunner codecs;
   private final TrafficCounters counters;
   private final ConnectionLimits peer;
+  private final SendWindow endpointCredit;
   private final @Nullable CreditedLane[] ids = new CreditedLane[Frame.FIRST_STREAM];
 
   public SendLanes(
@@ -33,24 +34,31 @@ public final class SendLanes {
     this.codecs = codecs;
     this.counters = counters;
     this.peer = peer;
+    endpointCredit = new SendWindow(peer.endpointCredit(), peer.maxWindow());
   }
 
   /** Returns the lane of an id, or throws if there is no such id. */
   public CreditedLane ofId(int id) {
     CreditedLane lane = ids[Frame.checkId(id)];
     if (lane == null) {
-      lane = create(id, peer.window());
+      lane = create(id, false);
       ids[id] = lane;
     }
     return lane;
   }
 
-  public CreditedLane newStream(int stream) {
-    return create(stream, peer.streamWindow());
+  /** Returns a new lane, which carries a {@code single} request or reply, or else items. */
+  public CreditedLane newStream(int stream, boolean single) {
+    return create(stream, single);
   }
 
-  private CreditedLane create(int id, int window) {
+  private CreditedLane create(int id, boolean single) {
     return new CreditedLane(
-        scheduler, writer, batch, transfers, codecs, counters, peer, id, window);
+        scheduler, writer, batch, transfers, codecs, counters, peer, endpointCredit, id, single);
+  }
+
+  /** Handles a frame about the endpoint's credit. No lane waits for that, so none is resumed. */
+  public void onEndpointFrame(Frame frame) {
+    endpointCredit.onFrame(frame, writer);
   }
 }

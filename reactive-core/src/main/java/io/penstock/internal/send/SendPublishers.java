@@ -6,6 +6,7 @@ import io.penstock.Completion;
 import io.penstock.Encoder;
 import io.penstock.Operation;
 import io.penstock.PenstockException;
+import io.penstock.internal.budget.QueuedReplies;
 import io.penstock.internal.codec.ByteArrayCodec;
 import io.penstock.internal.loop.ProgressLoop;
 import io.penstock.internal.reactor.MonoSubscription;
@@ -100,8 +101,10 @@ public final class SendPublishers {
       Encoder<? super T> encoder,
       long allowance,
       Context context,
+      @Nullable QueuedReplies replies,
       SendSubscriber.Listener listener) {
-    return new SendSubscriber<>(loop, handoff, sender, lane, encoder, allowance, context, listener);
+    return new SendSubscriber<>(
+        loop, handoff, sender, lane, encoder, allowance, context, replies, listener);
   }
 
   public Flux<Completion> submit(Publisher<? extends Operation> source) {
@@ -164,7 +167,7 @@ public final class SendPublishers {
     @Override
     protected void start() {
       try {
-        upstream = subscriber(lane.get(), encoder, Long.MAX_VALUE, context(), this);
+        upstream = subscriber(lane.get(), encoder, Long.MAX_VALUE, context(), null, this);
         lifecycle.begin(this);
         upstream.start(source);
       } catch (PenstockException e) {

@@ -155,7 +155,7 @@ public final class SendScheduler {
       return lane.advance(op);
     } catch (PenstockException e) {
       op.fail(e);
-      lane.onWithdrawn();
+      lane.onWithdrawn(op);
       return Advance.DONE;
     }
   }
@@ -164,7 +164,7 @@ public final class SendScheduler {
     boolean first = lane.head == null;
     link(lane, op);
     try {
-      if (!started) {
+      if (!started && !op.requested) {
         limits.checkPending(depth, copiedBytes);
       }
       // The caller may reuse its value once this returns, so an operation that waits keeps a copy.
@@ -177,6 +177,7 @@ public final class SendScheduler {
       markStarted(op);
       coverIfBegun(op);
     }
+    lane.onQueued(op);
     if (first && outcome != Advance.BLOCKED) {
       resume(lane);
     }
@@ -249,8 +250,8 @@ public final class SendScheduler {
   private void remove(SendLane lane, InFlightOperation op, PenstockException cause) {
     boolean first = lane.head == op;
     unlink(lane, op);
+    lane.onWithdrawn(op);
     if (first) {
-      lane.onWithdrawn();
       // What held this work back need not hold the next.
       releaseHeld();
       resume(lane);

@@ -2,8 +2,10 @@ package io.penstock.internal.send;
 
 import io.penstock.Encoder;
 import io.penstock.PenstockException;
+import io.penstock.internal.budget.QueuedReplies;
 import io.penstock.internal.codec.CodecRunner;
 import io.penstock.internal.loop.ProgressLoop;
+import io.penstock.internal.wire.Frame;
 import java.util.ArrayDeque;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -13,15 +15,18 @@ import reactor.util.context.Context;
 
 /**
  * Sends a source's items on a lane. It asks for about what the lane has room for, and for nothing
- * while one of its items waits in the pending queue.
+ * while one of its items waits in the pending queue, unless large ones can overlap.
  *
  * @param <T> what the source emits
  */
 public final class SendSubscriber<T> extends LoopSubscriber<T> implements InFlightOperation.Owner {
-  /** Hears how the sending ends. */
+  /** Hears how the sending goes. These calls must run no user code. */
   public interface Listener {
-    /** Notes that all the source's items are sent, or why not. It must run no user code. */
+    /** Notes that all the source's items are sent, or why not. */
     void onSent(@Nullable Throwable error);
+
+    /** Notes, again and again, that the source has emitted, and whether an item has left. */
+    default void onEmitted(boolean left) {}
 
     /** Returns whether it wants no more of the source, and is about to cancel it. */
     default boolean isOver() {
@@ -33,13 +38,14 @@ public final class SendSubscriber<T> extends LoopSubscriber<T> implements InFlig
   private final MessageLane lane;
   private final Encoder<? super T> encoder;
   private final Listener listener;
+  private final @Nullable QueuedReplies replies;
   private final ArrayDeque<InFlightOperation> unfinished = new ArrayDeque<>(0);
+  private long unfinishedBytes;
   private long allowance;
-  private int longestLately = -1;
-  private int expectedLength = -1;
   private @Nullable Throwable failure;
   private boolean reported;
 
+  /** A handler's items are counted in {@code replies}; a source of the program's own has none. */
   SendSubscriber(
       ProgressLoop loop,
       Handoff handoff,
@@ -48,12 +54,14 @@ public final class SendSubscriber<T> extends LoopSubscriber<T> implements InFlig
       Encoder<? super T> encoder,
       long allowance,
       Context context,
+      @Nullable QueuedReplies replies,
       Listener listener) {
     super(loop, handoff, context);
     this.sender = sender;
     this.lane = lane;
     this.encoder = encoder;
     this.allowance = allowance;
+    this.replies = replies;
     this.listener = listener;
   }
 
@@ -69,22 +77,23 @@ public final class SendSubscriber<T> extends LoopSubscriber<T> implements InFlig
 
   /** Cancels the source and withdraws what is queued. The listener hears nothing more. */
   public void cancel() {
-    reported = true;
-    abandon();
-  }
-
-  private void abandon() {
+    report();
     stop(null);
     List.copyOf(unfinished).forEach(sender::withdraw);
+  }
+
+  private void report() {
+    reported = true;
+    if (replies != null) {
+      replies.stopWaiting(this);
+    }
   }
 
   @Override
   void accept(T item) {
     try {
       int length = CodecRunner.size(item, encoder);
-      if (length > longestLately) {
-        longestLately = length;
-      }
+      noteLength(length);
       if (lane.trySend(item, encoder, length)) {
         return;
       }
@@ -102,9 +111,21 @@ public final class SendSubscriber<T> extends LoopSubscriber<T> implements InFlig
 
   @Override
   void accept(InFlightOperation op) {
-    longestLately = Math.max(longestLately, (int) op.data().length());
+    long length = op.data().length();
+    noteLength((int) length);
+    op.requested = true;
     unfinished.add(op);
+    unfinishedBytes += length + Frame.MESSAGE_CHARGE;
+    if (replies != null) {
+      // First, so that a request which has become its own reply is never on the heap twice.
+      listener.onEmitted(false);
+      replies.add(length, ownArray(op));
+    }
     sender.post(lane, op, this);
+  }
+
+  private static byte @Nullable [] ownArray(InFlightOperation op) {
+    return op.isArray() ? op.data().array() : null;
   }
 
   @Override
@@ -119,14 +140,19 @@ public final class SendSubscriber<T> extends LoopSubscriber<T> implements InFlig
     } else {
       unfinished.remove(op);
     }
+    unfinishedBytes -= op.data().length() + Frame.MESSAGE_CHARGE;
+    if (replies != null) {
+      replies.remove(op.data().length(), ownArray(op));
+      listener.onEmitted(true);
+    }
     PenstockException error = op.error();
     sender.recycle(op);
     if (error != null && failure == null) {
-      // Items before it still go out, and none after it exist.
+      // Items before it still go out, and the source is asked for none after it.
       failure = error;
       stop(error);
     }
-    if (unfinished.isEmpty()) {
+    if (unfinished.isEmpty() || lane.roomBehind(unfinishedBytes) > 0) {
       schedule();
     }
   }
@@ -138,21 +164,28 @@ public final class SendSubscriber<T> extends LoopSubscriber<T> implements InFlig
 
   @Override
   void proceed() {
-    if (!unfinished.isEmpty() || reported) {
+    if (reported) {
       return;
     }
-    if (isEnded()) {
-      reported = true;
+    if (received() > unfinished.size()) {
+      listener.onEmitted(true);
+    }
+    if (!isEnded()) {
+      ask(allowance);
+    } else if (unfinished.isEmpty()) {
+      report();
       listener.onSent(failure != null ? failure : error());
-      return;
     }
-    if (longestLately >= 0) {
-      expectedLength = longestLately;
-      longestLately = -1;
+  }
+
+  @Override
+  long wanted(int length) {
+    if (!unfinished.isEmpty()) {
+      return Math.min(
+          lane.roomBehind(unfinishedBytes) / ((long) length + Frame.MESSAGE_CHARGE),
+          BATCH - unfinished.size());
     }
-    // With no room, one more item meets NO_RESOURCE, and its dispatch brings it back here.
-    ask(
-        expectedLength < 0 ? 1 : Math.max(1, Math.min(BATCH, lane.room(expectedLength))),
-        allowance);
+    // With no room, one more item meets NO_RESOURCE, and its dispatch brings this back here.
+    return replies == null || replies.mayAsk(this) ? Math.max(1, lane.room(length)) : 0;
   }
 }

@@ -84,6 +84,8 @@ public final class SubmitSubscriber extends LoopSubscriber<Operation>
       stop(op.error());
       return;
     }
+    op.requested = true;
+    noteLength(op.data().gather() == null ? (int) op.data().length() : 0);
     ops.add(op);
     queued++;
     sender.post(op, this);
@@ -129,9 +131,14 @@ public final class SubmitSubscriber extends LoopSubscriber<Operation>
       if (done.isEmpty() && ops.isEmpty()) {
         results.end(error());
       }
-    } else if (queued == 0 && !results.isOver()) {
-      ask(BATCH, Math.min(results.requested(), results.count() + depth));
+    } else {
+      ask(Math.min(results.requested(), results.count() + depth));
     }
+  }
+
+  @Override
+  long wanted(int length) {
+    return queued == 0 && !results.isOver() ? BATCH : 0;
   }
 
   private void emitFinished() {

@@ -36,11 +36,11 @@ public final class TransferQueue {
   private final TransferDescriptor pieces;
   private final int depth;
 
-  // One record for each slot, in a ring.
-  private final @Nullable InFlightOperation[] ops;
-  private final long[] bouncedAt;
-  private final int[] lengths;
-  private final boolean[] reads;
+  // One record for each slot, in a ring. An endpoint that never posts has none.
+  private @Nullable InFlightOperation[] ops = new InFlightOperation[0];
+  private long[] bouncedAt = new long[0];
+  private int[] lengths = new int[0];
+  private boolean[] reads = new boolean[0];
   private int oldest;
   private int count;
   private @Nullable BounceBuffer bounce;
@@ -56,10 +56,6 @@ public final class TransferQueue {
     limits = link.limits();
     registrar = link.registrar();
     pieces = new TransferDescriptor(registrar);
-    ops = new InFlightOperation[depth];
-    bouncedAt = new long[depth];
-    lengths = new int[depth];
-    reads = new boolean[depth];
   }
 
   public LinkLimits limits() {
@@ -200,6 +196,12 @@ public final class TransferQueue {
   }
 
   private void record(InFlightOperation op, long position, int length, boolean read) {
+    if (ops.length == 0) {
+      ops = new InFlightOperation[depth];
+      bouncedAt = new long[depth];
+      lengths = new int[depth];
+      reads = new boolean[depth];
+    }
     int slot = oldest + count < depth ? oldest + count : oldest + count - depth;
     ops[slot] = op;
     bouncedAt[slot] = position;

@@ -21,6 +21,9 @@ public final class Frame {
   /** Lanes below this are message ids, and the others streams. */
   public static final int FIRST_STREAM = 256;
 
+  /** The lane that stands for the endpoint's own credit, which calls borrow from. */
+  public static final int ENDPOINT = -1;
+
   /** What a message costs in credit beyond its length. */
   public static final int MESSAGE_CHARGE = 32;
 
@@ -51,16 +54,19 @@ public final class Frame {
   /** Id or stream; empty. The granted memory holds the message. */
   public static final int LANDED = 6;
 
-  /** Id or stream; empty. The offer is void, and nothing of it was written. */
+  /**
+   * Id or stream; a serial. The offers from it on, or without it all, are void, and nothing of them
+   * was written.
+   */
   public static final int WITHDRAW = 7;
 
-  /** Id or stream; bytes of credit that were freed. */
+  /** Id, stream or endpoint; bytes of credit that were freed. */
   public static final int CREDIT = 8;
 
-  /** Stream; bytes by which the window, and so the credit, grows. */
+  /** Id, stream or endpoint; bytes by which the window, and so the credit, grows. */
   public static final int GROW = 9;
 
-  /** Id or stream; empty. The sender lacks credit, and wants all that is freed. */
+  /** Id or stream; empty. The sender lacks credit or a grant, and wants all that is freed. */
   public static final int BLOCKED = 10;
 
   /** Stream; an {@link OpenFrame}. */
@@ -134,6 +140,18 @@ public final class Frame {
 
   /** None; an {@link ErrorFrame} that says why the sender gives up. */
   public static final int ABORT = 34;
+
+  /** Stream; like {@link #MESSAGE}, but paid with the endpoint's credit. */
+  public static final int BORROWED = 35;
+
+  /** Stream; like {@link #BEGIN}, but paid with the endpoint's credit. */
+  public static final int BEGIN_BORROWED = 36;
+
+  /** Id, stream or endpoint; bytes of a window's growth that the receiver wants back. */
+  public static final int RECLAIM = 37;
+
+  /** Id, stream or endpoint; bytes of unspent credit by which the window shrinks. */
+  public static final int RETURN = 38;
 
   /** A receiver skips unknown types from here up, and takes those below as an error. */
   public static final int FIRST_OPTIONAL = 128;
@@ -218,6 +236,11 @@ public final class Frame {
           "a frame of type " + type() + " that is too short, at " + length(header) + " bytes");
     }
     return left;
+  }
+
+  /** Returns whether the body has a word that older peers leave out. */
+  public boolean hasWord(int index) {
+    return length(header) >= (index + 1) * WORD;
   }
 
   public long word(int index) {

@@ -1,28 +1,36 @@
 package io.penstock.internal.wire;
 
 /**
- * The body of {@link Frame#OFFER}: a large message is next on its lane.
+ * The body of {@link Frame#OFFER}: a large message waits at its sender.
  *
  * @param serial which of the lane's offers it is
  * @param length the message's length
  * @param direct whether the sender could write it to granted addresses
+ * @param ahead how many messages of the lane the sender has yet to finish before it
  */
-public record OfferFrame(long serial, int length, boolean direct) {
+public record OfferFrame(long serial, int length, boolean direct, int ahead) {
   private static final int SERIAL = 0;
   private static final int LENGTH = 1;
   private static final int DIRECT = 2;
+  private static final int AHEAD = 3;
 
   /** The length of the body. */
-  public static final int SIZE = 3 * Frame.WORD;
+  public static final int SIZE = 4 * Frame.WORD;
+
+  /** The most messages that may come before an offered one. */
+  public static final int MAX_AHEAD = 256;
 
   public static OfferFrame read(Frame frame, int maxLength) {
     return new OfferFrame(
         frame.word(SERIAL),
         (int) frame.word(LENGTH, maxLength, "a message length"),
-        frame.word(DIRECT) == 1);
+        frame.word(DIRECT) == 1,
+        frame.hasWord(AHEAD)
+            ? (int) frame.word(AHEAD, MAX_AHEAD, "a count of messages before an offer")
+            : 0);
   }
 
   public void write(FrameWriter writer, int lane) {
-    writer.control(Frame.OFFER, lane, new long[] {serial, length, direct ? 1 : 0});
+    writer.control(Frame.OFFER, lane, new long[] {serial, length, direct ? 1 : 0, ahead});
   }
 }

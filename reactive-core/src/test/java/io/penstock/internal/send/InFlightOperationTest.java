@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 
 /** Each transition of an operation, in a lane that does what the test says. */
 class InFlightOperationTest {
-  private static final PenstockException ENDED = new PenstockException(Reason.CLOSED, "ended");
+  private final PenstockException ended = new PenstockException(Reason.CLOSED, "ended");
 
   @AutoClose private final ManualLoop manual = new ManualLoop();
   private final SendScheduler scheduler =
@@ -89,7 +89,7 @@ class InFlightOperationTest {
     lane.postsSegment = true;
     InFlightOperation op = post("a");
     assertThat(op.state).isEqualTo(State.POSTED);
-    assertThat(scheduler.withdraw(op, ENDED)).isFalse();
+    assertThat(scheduler.withdraw(op, ended)).isFalse();
     op.segmentDone();
     assertThat(op.state).isEqualTo(State.FINISHED);
     assertThat(op.error()).isNull();
@@ -122,11 +122,11 @@ class InFlightOperationTest {
     InFlightOperation op = post("a");
     assertThat(op.state).isEqualTo(State.STARTED);
     assertThat(scheduler.depth()).isZero();
-    scheduler.withdrawAll(ENDED);
+    scheduler.withdrawAll(ended);
     assertThat(op.state).isEqualTo(State.STARTED);
-    scheduler.failAll(ENDED);
+    scheduler.failAll(ended);
     assertThat(op.state).isEqualTo(State.FINISHED);
-    assertThat(op.error()).isSameAs(ENDED);
+    assertThat(op.error()).isSameAs(ended);
   }
 
   @Test

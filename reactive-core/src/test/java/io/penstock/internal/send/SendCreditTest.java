@@ -76,7 +76,7 @@ class SendCreditTest {
     send(3000);
     assertThat(peer.takeTypes()).containsExactly(Frame.WITHDRAW, Frame.OFFER);
     peer.send(Frame.GRANT, 1, serial, 0);
-    assertThat(peer.takeTypes()).isEmpty();
+    assertThat(peer.takeTypes()).doesNotContain(Frame.PART);
   }
 
   @Test

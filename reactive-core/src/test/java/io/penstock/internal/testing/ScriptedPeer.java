@@ -2,11 +2,12 @@ package io.penstock.internal.testing;
 
 import io.penstock.Endpoint;
 import io.penstock.Node;
+import io.penstock.internal.budget.HeapGuard;
+import io.penstock.internal.budget.NodeMemory;
 import io.penstock.internal.endpoint.Connection;
 import io.penstock.internal.endpoint.EndpointOwner;
 import io.penstock.internal.endpoint.EndpointSettings;
 import io.penstock.internal.endpoint.HandshakeResult;
-import io.penstock.internal.memory.Budget;
 import io.penstock.internal.memory.RegionTable;
 import io.penstock.internal.node.NodeBuilder;
 import io.penstock.internal.node.NodeSettings;
@@ -39,6 +40,8 @@ public final class ScriptedPeer implements AutoCloseable {
 
   public final ManualLoop manual = new ManualLoop();
   public final Endpoint endpoint;
+  public final NodeMemory memory;
+  public final Connection connection;
   public final Recorder<Void> closed;
   private final ScriptedLink link = new ScriptedLink();
   private final List<Sent> sent = new ArrayList<>();
@@ -46,12 +49,10 @@ public final class ScriptedPeer implements AutoCloseable {
   /** Connects an endpoint with these settings to a peer that announced these limits. */
   public ScriptedPeer(Node.Builder settings, ConnectionLimits peer) {
     NodeSettings node = ((NodeBuilder) settings).settings();
-    Connection connection =
+    memory = node.newMemory(new HeapGuard(Long.MAX_VALUE));
+    connection =
         new Connection(
-            new Owner(
-                node.endpoint(),
-                new RegionTable(manual.loop),
-                new Budget(node.largeMessageMemory())),
+            new Owner(node.endpoint(), new RegionTable(manual.loop), memory),
             manual.loop,
             new HandshakeResult(link, "scripted", peer, true, "the test", ""));
     endpoint = connection.endpoint();
@@ -61,10 +62,10 @@ public final class ScriptedPeer implements AutoCloseable {
 
   /** Returns the limits of a peer that announces only what release 0.1.0 did. */
   public static ConnectionLimits plainPeer(int window, int streamWindow) {
-    return new ConnectionLimits(window, streamWindow, 64 << 20, 30_000);
+    return new ConnectionLimits(window, streamWindow, 64 << 20, 30_000, 0, 0, 0);
   }
 
-  private record Owner(EndpointSettings endpointSettings, RegionTable regions, Budget budget)
+  private record Owner(EndpointSettings endpointSettings, RegionTable regions, NodeMemory memory)
       implements EndpointOwner {
     @Override
     public Node node() {

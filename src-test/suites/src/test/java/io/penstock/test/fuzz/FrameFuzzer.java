@@ -12,7 +12,7 @@ import java.nio.ByteOrder;
 
 /** Feeds an endpoint frames. Most are well formed enough to get past the first checks. */
 public final class FrameFuzzer {
-  private static final int[] LANES = {0, 1, 2, 3, 256, 257, 258, 259};
+  private static final int[] LANES = {0, 1, 2, 3, 256, 257, 258, Frame.ENDPOINT};
   private static final int MAX_PACKET = 2048;
 
   private FrameFuzzer() {}
@@ -22,7 +22,7 @@ public final class FrameFuzzer {
     Victim victim = new Victim();
     ScriptedLink link = new ScriptedLink(input.length % 2 == 0);
     victim.loop.enqueue(
-        () -> victim.start(link, victim.host.endpointSettings().connectionLimits()));
+        () -> victim.start(link, input.length % 5 == 0 ? Victim.LIMITS.plain() : Victim.LIMITS));
     victim.rest();
     for (ByteBuffer script = ByteBuffer.wrap(input); script.remaining() >= 3; victim.rest()) {
       link.next = packet(script);
@@ -44,7 +44,7 @@ public final class FrameFuzzer {
         packet.put(script.slice(script.position(), raw));
         script.position(script.position() + raw);
       } else {
-        frame(packet, script, type % 36, LANES[shape & 7], shape >> 3 & 7, bytes);
+        frame(packet, script, type % (Frame.RETURN + 2), LANES[shape & 7], shape >> 3 & 7, bytes);
       }
     }
     return packet.flip();
@@ -60,7 +60,7 @@ public final class FrameFuzzer {
       packet.putLong(small == Short.MAX_VALUE ? Long.MAX_VALUE : small >> (small & 8));
     }
     packet
-        .put(start + Frame.HEADER + words * Frame.WORD, (byte) "rsc".charAt(lane % 3))
+        .put(start + Frame.HEADER + words * Frame.WORD, (byte) "rsc".charAt(Math.floorMod(lane, 3)))
         .position(start + Frame.span(length));
   }
 

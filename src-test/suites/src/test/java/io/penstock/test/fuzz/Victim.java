@@ -12,6 +12,7 @@ import io.penstock.internal.endpoint.Connection;
 import io.penstock.internal.endpoint.HandshakeResult;
 import io.penstock.internal.loop.ProgressLoop;
 import io.penstock.internal.wire.ConnectionLimits;
+import io.penstock.internal.wire.Frame;
 import io.penstock.spi.Link;
 import io.penstock.test.simulation.BareHost;
 import io.penstock.test.simulation.QuietPoller;
@@ -22,12 +23,12 @@ import reactor.core.publisher.Mono;
 
 /** An endpoint in the middle of every kind of work, on a loop that is run by hand. */
 final class Victim {
+  static final ConnectionLimits LIMITS = new ConnectionLimits(512, 128, 4096, 30_000, 700, 2048, 3);
+
   static final Node.Builder SETTINGS =
       Node.builder()
-          .window(512)
-          .streamWindow(128)
+          .receiveMemory(8000)
           .streamMemory(1024)
-          .maxMessageSize(4096)
           .onRequest("r", (endpoint, message) -> Mono.just(message))
           .onStream("s", (endpoint, message) -> Flux.just(message).repeat(20))
           .onChannel("c", (endpoint, input) -> input);
@@ -35,7 +36,8 @@ final class Victim {
   private static final ByteBuffer MEMORY = ByteBuffer.allocateDirect(4096);
 
   final ProgressLoop loop = new ProgressLoop(new QuietPoller(), IdlePolicy.NEVER_SPIN, () -> 0);
-  final BareHost host = BareHost.of(SETTINGS, loop);
+  private final BareHost defaults = BareHost.of(SETTINGS, loop);
+  final BareHost host = defaults.with(LIMITS, defaults.memory());
   private Endpoint endpoint;
   private Throwable failure;
   private int running;
@@ -95,14 +97,21 @@ final class Victim {
     }
     host.regions().close();
     rest();
-    if (running != 0 || host.regions().count() != 0 || host.budget().reserved() != 0) {
+    // What an endpoint that failed had received stays counted until it is read.
+    for (int id = 0;
+        endpoint != null && id < Frame.FIRST_STREAM && host.memory().heldBytes() > 0;
+        id++) {
+      watch(endpoint.receive(id));
+      rest();
+    }
+    if (running != 0 || host.regions().count() != 0 || host.memory().heldBytes() != 0) {
       throw new AssertionError(
           running
               + " subscriptions, "
               + host.regions().count()
               + " regions and "
-              + host.budget().reserved()
-              + " reserved bytes are left");
+              + host.memory().heldBytes()
+              + "  held bytes are left");
     }
   }
 }

@@ -56,6 +56,7 @@ final class Messages {
 
   private final Side side;
   private final List<Sender> senders = new ArrayList<>();
+  private boolean readingAll;
   private final Sender[] single = new Sender[IDS];
   private final List<List<Probe<?>>> readers =
       List.of(new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
@@ -126,6 +127,17 @@ final class Messages {
     probe.finite = false;
     probe.allowed = Set.of(Reason.ALREADY_SUBSCRIBED, Reason.TOO_LARGE);
     readers.get(id).add(probe);
+    probe.onLeaving =
+        () -> {
+          if (readingAll || side.world.oneIn(3)) {
+            return;
+          }
+          if (side.world.oneIn(2)) {
+            receiveInto(id);
+          } else {
+            receive(id, side.anyDemand(), true);
+          }
+        };
     return probe;
   }
 
@@ -175,8 +187,21 @@ final class Messages {
     sender.onArrival.getOrDefault(serial, () -> {}).run();
   }
 
+  /** Checks, at rest, that no message waits while a reader has demand for it. */
+  void verifyNoneWaits() {
+    for (Sender sender : side.other.messages.senders) {
+      boolean wanted =
+          readers.get(sender.id).stream()
+              .anyMatch(reader -> reader.isLive() && reader.requested > reader.received);
+      side.world.expect(
+          !wanted || sender.arrived.containsAll(sender.succeeded),
+          side + " has a reader of id " + sender.id + " that was never signalled");
+    }
+  }
+
   /** Replaces every reader by one that takes all. */
   void readAll() {
+    readingAll = true;
     for (int id = 0; id < IDS; id++) {
       for (Probe<?> reader : readers.get(id)) {
         reader.cancellable = true;

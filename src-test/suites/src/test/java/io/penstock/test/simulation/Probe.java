@@ -18,6 +18,9 @@ final class Probe<T> implements CoreSubscriber<T> {
   final List<Consumer<Throwable>> onEnd = new ArrayList<>();
   Consumer<T> onItem = item -> {};
 
+  /** Runs inside the signal in which it ends or cancels. */
+  Runnable onLeaving = () -> {};
+
   /** Whether it must end by itself, given demand, while the endpoint lives. */
   boolean finite = true;
 
@@ -30,7 +33,7 @@ final class Probe<T> implements CoreSubscriber<T> {
   long received;
   boolean cancelled;
   boolean ended;
-  private final Side side;
+  final Side side;
   private final World world;
   private final long initial;
   private Subscription subscription;
@@ -86,8 +89,9 @@ final class Probe<T> implements CoreSubscriber<T> {
     onItem.accept(item);
     if (world.oneIn(4)) {
       request(1);
-    } else if (world.oneIn(60)) {
+    } else if (cancellable && world.oneIn(finite ? 60 : 12)) {
       cancel();
+      onLeaving.run();
     }
     signalling = false;
   }
@@ -119,5 +123,6 @@ final class Probe<T> implements CoreSubscriber<T> {
     check("a terminal signal");
     ended = true;
     onEnd.forEach(action -> action.accept(error));
+    onLeaving.run();
   }
 }

@@ -1,19 +1,30 @@
 package io.penstock.test.simulation;
 
 import io.penstock.Stats;
+import io.penstock.internal.budget.HeapGuard;
+import io.penstock.internal.budget.MemoryAccount;
+import io.penstock.internal.budget.MemoryBudget;
+import io.penstock.internal.budget.NodeMemory;
+import io.penstock.internal.budget.Reservation;
 import io.penstock.spi.LinkLimits;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
 
 /**
- * One seeded run: random actions on both sides, then rest, then an end, with the model checked
- * after each.
+ * One seeded run of a node with one to three peers: random actions on all sides, then rest, then an
+ * end, with the model checked after each. One peer may be stopped meanwhile, and the others must
+ * finish all the same.
  */
 final class Run {
   private static final int MAX_STEPS_TO_REST = 200_000;
 
   private final World world;
-  private final List<Side> sides;
+  private final List<Side> sides = new ArrayList<>();
+  private final Map<NodeMemory, Integer> budgets = new LinkedHashMap<>();
+  private final boolean stopsAPeer;
 
   Run(long seed) {
     world = new World(seed);
@@ -31,20 +42,44 @@ final class Run {
             direct ? null : "simulated",
             world.oneIn(2),
             atomics);
-    sides = List.of(new Side(world, "A", limits), new Side(world, "B", limits));
+    int peers = world.pick(1, 1, 2, 3);
+    stopsAPeer = peers > 1 && world.oneIn(2);
+    // A stopped peer may delay messages that are too long for any share, so then none is.
+    NodeMemory node = stopsAPeer ? memory(100_000, 100_000) : anyMemory();
+    for (int i = 0; i < peers; i++) {
+      Side own = new Side(world, "A" + i, limits, node);
+      Side peer = new Side(world, "B" + i, limits, anyMemory());
+      own.connect(peer, true);
+      peer.connect(own, false);
+      sides.addAll(List.of(own, peer));
+    }
+  }
+
+  private NodeMemory anyMemory() {
+    return memory(world.pick(0, 8000, 50_000, 1 << 20), world.pick(Side.MAX_MESSAGE, 100_000));
+  }
+
+  private NodeMemory memory(int budget, int largeMessageMemory) {
+    NodeMemory memory =
+        new NodeMemory(new MemoryBudget(budget, new HeapGuard(Long.MAX_VALUE)), largeMessageMemory);
+    budgets.put(memory, budget);
+    return memory;
   }
 
   /** Returns the faults that the run found. */
   List<String> faults() {
-    sides.get(0).connect(sides.get(1), true);
-    sides.get(1).connect(sides.get(0), false);
+
     sides.forEach(side -> side.memory.export());
     sides.forEach(side -> side.memory.attach());
     sides.forEach(side -> side.manual.read(side.anyDemand()));
     rest();
     int endingOdds = world.pick(0, 0, 150);
     for (int left = world.pick(20, 100, 300); left > 0 && world.faults.isEmpty(); left--) {
-      act(world.pick(sides));
+      Side actor = world.pick(sides);
+      if (!actor.stopped) {
+        act(actor);
+      }
+      sides.get(1).stopped |= stopsAPeer && world.oneIn(40);
       if (world.oneIn(endingOdds)) {
         end(world.pick(sides));
       }
@@ -55,11 +90,16 @@ final class Run {
     if (!world.disturbed) {
       finishWork();
     }
+    if (!world.disturbed && sides.get(1).stopped) {
+      sides.get(1).stopped = false;
+      finishWork();
+    }
+    sides.get(1).stopped = false;
     finish();
     return world.faults;
   }
 
-  /** Returns both sides' counters. */
+  /** Returns all sides' counters. */
   List<Stats> stats() {
     return sides.stream().map(side -> side.endpoint.stats()).toList();
   }
@@ -68,7 +108,7 @@ final class Run {
     if (world.oneIn(2)) {
       side.step();
     } else {
-      side.link.tick();
+      side.tick();
     }
   }
 
@@ -128,8 +168,7 @@ final class Run {
   }
 
   /**
-   * Runs until both loops would sleep and both cards are idle. Time stands still, so no timer
-   * helps.
+   * Runs until all loops would sleep and all cards are idle. Time stands still, so no timer helps.
    */
   private void rest() {
     boolean busy = true;
@@ -137,7 +176,7 @@ final class Run {
       busy = false;
       for (Side side : sides) {
         busy |= side.step();
-        busy |= side.link.tick();
+        busy |= side.tick();
       }
       for (int i = 0; !busy && i < world.sources.size(); i++) {
         busy = world.sources.get(i).emit(Integer.MAX_VALUE);
@@ -146,23 +185,36 @@ final class Run {
         busy = sides.get(i).step();
       }
     }
-    world.expect(!busy, "the two sides never came to rest");
+    world.expect(!busy, "the sides never came to rest");
   }
 
   private void requestAll() {
     rest();
-    world.probes.forEach(probe -> probe.request(Long.MAX_VALUE));
-    rest();
+    // A probe that ends may subscribe another.
+    for (int done = 0; done < world.probes.size(); rest()) {
+      List<Probe<?>> fresh = List.copyOf(world.probes.subList(done, world.probes.size()));
+      done += fresh.size();
+      fresh.forEach(probe -> probe.request(Long.MAX_VALUE));
+    }
   }
 
   /** With demand everywhere, all finite work must end and every message arrive. */
   private void finishWork() {
     rest();
-    sides.forEach(side -> side.messages.readAll());
+    List<Side> running = sides.stream().filter(side -> !side.isCutOff()).toList();
+    running.forEach(side -> side.messages.verifyNoneWaits());
+    running.forEach(side -> side.messages.readAll());
     requestAll();
+    if (running.size() < sides.size()) {
+      // Idle windows give their growth back at a liveness tick. The stopped peer does not time out.
+      pass(9);
+    }
     world.probes.forEach(
-        probe -> world.expect(!probe.finite || !probe.isLive(), probe.name + " is stuck"));
-    for (Side side : sides) {
+        probe ->
+            world.expect(
+                !probe.finite || !probe.isLive() || probe.side.isCutOff(),
+                probe.name + " is stuck"));
+    for (Side side : running) {
       side.messages.verify(true);
       side.memory.verify();
       side.manual.verify();
@@ -170,19 +222,17 @@ final class Run {
       world.expect(
           stats.pendingDepth() == 0 && stats.openStreams() == 0, side + " still holds " + stats);
       world.expect(
-          side.host.budget().reserved() == 0, side + " still reserves room for a large message");
+          running.size() < sides.size() || side.host.memory().heldBytes() == 0,
+          side + " still counts bytes as held");
     }
   }
 
   /** After the end, every subscriber must have had its signal, and nothing may be held. */
   private void finish() {
-    if (!world.disturbed) {
-      end(world.pick(sides));
+    for (int pair = 0; pair < sides.size(); pair += 2) {
+      end(sides.get(pair + world.below(2)));
     }
-    for (int second = 0; second < 12; second++) {
-      rest();
-      world.nanos += TimeUnit.SECONDS.toNanos(1);
-    }
+    pass(12);
     requestAll();
     sides.forEach(side -> side.host.regions().close());
     rest();
@@ -194,9 +244,35 @@ final class Run {
       side.manual.verify();
       world.expect(side.host.regions().count() == 0, side + " leaked a region");
       world.expect(side.link.device.registrations() == 0, side + " leaked a registration");
-      world.expect(side.host.budget().reserved() == 0, side + " leaked room for a large message");
+      world.expect(
+          side.host.memory().reservedBytes() == 0, side + " leaked room for a large message");
       world.expect(
           side.endpoint.stats().pendingDepth() == 0, side + " left work in the pending queue");
+    }
+    sides.forEach(side -> side.messages.readAll());
+    requestAll();
+    budgets.forEach(this::verifyUntouched);
+  }
+
+  private void pass(int seconds) {
+    for (int second = 0; second < seconds; second++) {
+      rest();
+      world.nanos += TimeUnit.SECONDS.toNanos(1);
+    }
+    rest();
+  }
+
+  /** A new endpoint must find the whole budget free, and the places outside it too. */
+  private void verifyUntouched(NodeMemory node, int budget) {
+    world.expect(node.heldBytes() == 0, "a node still counts " + node.heldBytes() + " bytes");
+    MemoryAccount account = new MemoryAccount(node, sides.get(0).loop, cause -> {});
+    for (boolean requests : List.of(false, true)) {
+      int share = account.reserveGrowth(Integer.MAX_VALUE, requests);
+      world.expect(share == budget / (requests ? 4 : 2), "a share of the budget leaked");
+      Reservation outside = account.reserve(Side.MAX_MESSAGE, requests, true, () -> {});
+      world.expect(outside.isGranted(), "the place outside the budget leaked");
+      outside.release();
+      account.releaseGrowth(share, requests);
     }
   }
 }

@@ -6,10 +6,13 @@ import io.penstock.Node;
 import io.penstock.Region;
 import io.penstock.RegionOption;
 import io.penstock.Slice;
+import io.penstock.Stats;
+import io.penstock.internal.budget.NodeMemory;
 import io.penstock.internal.endpoint.Connection;
 import io.penstock.internal.endpoint.HandshakeResult;
 import io.penstock.internal.loop.ProgressLoop;
 import io.penstock.internal.net.Poller;
+import io.penstock.internal.wire.ConnectionLimits;
 import io.penstock.spi.LinkLimits;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -32,10 +35,17 @@ final class Side {
   final Calls calls = new Calls(this);
   final Manual manual = new Manual(this);
   Side other;
+
+  /** Whether its process is paused: neither its loop nor its card moves. */
+  boolean stopped;
+
   Endpoint endpoint;
   private final String name;
 
-  Side(World world, String name, LinkLimits limits) {
+  /**
+   * Creates a side. All that get the same memory are endpoints of one node, each on its own thread.
+   */
+  Side(World world, String name, LinkLimits limits, NodeMemory node) {
     this.world = world;
     this.name = name;
     link = new SimulatedLink(world, limits, world.pick(1, 4, 64));
@@ -53,18 +63,30 @@ final class Side {
     loop = new ProgressLoop(poller, IdlePolicy.NEVER_SPIN, () -> world.nanos);
     host =
         BareHost.of(
-            calls
-                .serve(Node.builder())
-                .window(world.pick(64, 700, 6000))
-                .streamWindow(world.pick(64, 300))
-                .streamMemory(world.pick(1000, 100_000))
-                .maxMessageSize(MAX_MESSAGE)
-                .largeMessageMemory(world.pick(0, 100_000))
-                .maxPendingOperations(world.pick(5, 1000, 1000))
-                .maxPendingBytes(world.pick(10_000, 1 << 20))
-                .completionQueueDepth(world.pick(1, 6, 1024))
-                .sendQueueDepth(world.pick(1, 3, 64)),
-            loop);
+                calls
+                    .serve(Node.builder())
+                    .streamMemory(world.pick(1000, 100_000))
+                    .maxPendingOperations(world.pick(5, 1000, 1000))
+                    .maxPendingBytes(world.pick(10_000, 1 << 20))
+                    .completionQueueDepth(world.pick(1, 6, 1024))
+                    .sendQueueDepth(world.pick(1, 3, 64)),
+                loop)
+            .with(anyLimits(), node);
+  }
+
+  private ConnectionLimits anyLimits() {
+    int window = world.pick(64, 700, 6000);
+    int maxWindow = world.pick(window, 30_000, 200_000);
+    ConnectionLimits limits =
+        new ConnectionLimits(
+            window,
+            Math.min(window, world.pick(64, 300)),
+            MAX_MESSAGE,
+            30_000,
+            Math.min(maxWindow, world.pick(0, 2000, 20_000, 70_000)),
+            maxWindow,
+            world.pick(1, 3, 64));
+    return world.oneIn(6) ? limits.plain() : limits;
   }
 
   void connect(Side peer, boolean connector) {
@@ -87,13 +109,35 @@ final class Side {
 
   /** Runs one round of the loop, and returns whether it would go on. */
   boolean step() {
+    if (stopped) {
+      return false;
+    }
     world.running = this;
     boolean asleep = loop.runOnce();
     world.running = null;
+    Stats stats = endpoint.stats();
+    int beyond = stats.pendingDepth() - host.endpointSettings().queues().maxPendingOperations();
+    // What a source or a handler was asked for is never refused.
     world.expect(
-        endpoint.stats().pendingDepth() <= host.endpointSettings().queues().maxPendingOperations(),
+        beyond <= 0
+            || beyond
+                <= stats.openStreams()
+                    + world.sources.stream().mapToInt(source -> source.emitted).sum(),
         "the pending queue outgrew its bound");
+    world.expect(
+        host.memory().heldBytes() >= host.memory().reservedBytes(),
+        "room was reserved and not counted as held");
     return !asleep;
+  }
+
+  /** Lets the card do one thing, and returns whether there was one. */
+  boolean tick() {
+    return !stopped && link.tick();
+  }
+
+  /** Returns whether the peer, or this side, is stopped. */
+  boolean isCutOff() {
+    return stopped || other.stopped;
   }
 
   /**

@@ -51,6 +51,10 @@ final class SimulatedLink implements Link {
   private final LinkLimits limits;
   private final int depth;
   private final int refusalOdds;
+
+  /** How many ticks a burst of requests waits before the card runs it. */
+  private final int delay;
+
   private final ByteBuffer room;
   private final Queue<Request> posted = new ArrayDeque<>();
   private final Queue<Request> flushed = new ArrayDeque<>();
@@ -58,6 +62,7 @@ final class SimulatedLink implements Link {
   private LinkEvents events;
   private Runnable unreachable;
   private PenstockException end;
+  private int waited;
   private int executed;
   private int completed;
   private boolean claimed;
@@ -71,6 +76,7 @@ final class SimulatedLink implements Link {
     this.limits = limits;
     this.depth = depth;
     refusalOdds = world.pick(0, 3, 20);
+    delay = world.pick(0, 0, 8);
     device = new SimulatedDevice(world);
     room = ByteBuffer.allocate(limits.maxPacket());
   }
@@ -192,7 +198,10 @@ final class SimulatedLink implements Link {
       completed++;
       wake();
     } else if (!flushed.isEmpty() && end == null) {
-      execute(flushed.remove());
+      if (waited++ >= delay) {
+        execute(flushed.remove());
+        waited = flushed.isEmpty() ? 0 : waited;
+      }
     } else if (refused && end == null && peer.arrived.size() < 8) {
       refused = false;
       roomNoticed = true;

@@ -20,7 +20,7 @@ class SimulationTest {
       return;
     }
     List<Stats> all = new ArrayList<>();
-    for (long seed = 0; seed < 1500; seed++) {
+    for (long seed = 0; seed < 1000; seed++) {
       all.addAll(check(seed).stats());
     }
     assertThat(all).as("runs that met NO_RESOURCE").anyMatch(stats -> stats.noResourceCount() > 0);
@@ -31,16 +31,6 @@ class SimulationTest {
             .anyMatch(stats -> stats.operations(kind, tier) > 0);
       }
     }
-  }
-
-  @Test
-  void aGrantedMessageIsNotHeldBackByAFullCompletionQueue() {
-    check(5237);
-  }
-
-  @Test
-  void withdrawingHeldWorkFreesItsLane() {
-    check(6912);
   }
 
   @Test

@@ -1,0 +1,269 @@
+package io.penstock.internal.budget;
+
+import io.penstock.PenstockException;
+import io.penstock.internal.loop.LoopTask;
+import io.penstock.internal.loop.ProgressLoop;
+import java.lang.ref.Cleaner;
+import java.lang.ref.WeakReference;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one endpoint holds for its peer, and has promised it beyond the credit in the handshake. Its
+ * progress thread calls the public methods.
+ *
+ * <p>The budget reaches this, so this must not reach the endpoint: one that has ended with unread
+ * messages counts until they are read, or until the collector finds that nobody can read them.
+ */
+public final class MemoryAccount {
+  private static final Cleaner CLEANER = Cleaner.create();
+
+  /** Smaller changes reach the budget once a round, so that a message takes no lock. */
+  private static final int MAX_UNPUBLISHED = 64 << 10;
+
+  /** The endpoint, as the last resort sees it. */
+  public interface Holder {
+    /** Drops all that it holds, and closes if it is open. Called on any thread. */
+    void evict(PenstockException cause);
+  }
+
+  final MemoryBudget budget;
+  final NodeMemory node;
+  final UnansweredRequests.Silence silence = new UnansweredRequests.Silence();
+  private final ProgressLoop loop;
+  private final WeakReference<Holder> holder;
+  private final LoopTask publisher;
+  private long unpublished;
+  private long unpublishedRequests;
+  private boolean watchingRequests;
+
+  // The budget's lock guards all that follows. The volatile fields are also read without it.
+  private final Set<Reservation> waitingMessages = new LinkedHashSet<>();
+  private final Set<Reservation> waitingRequests = new LinkedHashSet<>();
+  private long held;
+  private volatile long taken;
+  private volatile long requests;
+  volatile boolean ended;
+  private boolean forgotten;
+  long reserved;
+  long filling;
+
+  /** How many large messages, and requests, are on their way that are next in their lanes. */
+  int fillingMessages;
+
+  int fillingRequests;
+
+  /** How many large requests take room, inside the budget or outside. */
+  int countedRequests;
+
+  /** Whether the last resort has chosen this. The guard's lock guards it. */
+  boolean evicted;
+
+  public MemoryAccount(NodeMemory node, ProgressLoop loop, Holder holder) {
+    this.node = node;
+    this.loop = loop;
+    this.holder = new WeakReference<>(holder);
+    budget = node.budget;
+    publisher =
+        new LoopTask(loop) {
+          @Override
+          protected void step() {
+            publish();
+          }
+        };
+  }
+
+  /**
+   * Counts bytes on the heap that came on credit or wait to be sent; a negative number frees them.
+   */
+  public void hold(long bytes) {
+    unpublished += bytes;
+    if (Math.abs(unpublished) >= MAX_UNPUBLISHED) {
+      publish();
+    } else {
+      publisher.schedule();
+    }
+  }
+
+  /** Like {@link #hold}, for a request that a handler has. */
+  public void holdRequest(long bytes) {
+    unpublishedRequests += bytes;
+    hold(bytes);
+  }
+
+  private void publish() {
+    long bytes = unpublished;
+    long requestBytes = unpublishedRequests;
+    if (bytes != 0 || requestBytes != 0) {
+      unpublished = 0;
+      unpublishedRequests = 0;
+      budget.update(
+          () -> {
+            addHeld(bytes);
+            addHeap(bytes);
+            add(bytes, requestBytes);
+          });
+    }
+  }
+
+  /** Reserves as much of a window's growth as the share allows, and returns how much that is. */
+  public int reserveGrowth(int wanted, boolean forRequests) {
+    synchronized (budget) {
+      int growth = (int) Math.max(0, Math.min(wanted, budget.roomForGrowth(this, forRequests)));
+      add(growth, forRequests ? growth : 0);
+      return growth;
+    }
+  }
+
+  public void releaseGrowth(int bytes, boolean forRequests) {
+    budget.update(() -> add(-bytes, forRequests ? -bytes : 0));
+  }
+
+  /**
+   * Returns whether this takes more than it leaves, as every account that takes anything does once
+   * the budget is full.
+   */
+  boolean exceedsShare() {
+    return taken > budget.free();
+  }
+
+  /**
+   * Returns whether windows should shrink. It lies well beyond the share, so that they do not
+   * swing.
+   */
+  public boolean shouldShrink(boolean forRequests) {
+    return 2 * taken > 3 * budget.free()
+        || (forRequests && 2 * requests > 3 * budget.freeForRequests());
+  }
+
+  /**
+   * Asks for the room of a lane's next message. {@code onGranted} runs on any thread, perhaps
+   * within this call.
+   */
+  public Reservation reserve(int length, boolean request, boolean onHeap, Runnable onGranted) {
+    Reservation reservation = new Reservation(this, length, request, true, onHeap, onGranted);
+    budget.update(() -> budget.enqueue(reservation));
+    if (request && !reservation.isGranted() && !watchingRequests) {
+      watchRequests();
+    }
+    return reservation;
+  }
+
+  /**
+   * Returns the room for a message that others of its lane come before, or null. Those never wait.
+   */
+  public @Nullable Reservation tryReserveAhead(int length, boolean onHeap) {
+    Reservation reservation = new Reservation(this, length, false, false, onHeap, null);
+    budget.update(
+        () -> {
+          if (waitingMessages.isEmpty()) {
+            budget.tryGrant(reservation);
+          }
+        });
+    return reservation.isGranted() ? reservation : null;
+  }
+
+  /** Counts a large message that is on the heap already. */
+  public Reservation reserveArrived(int length) {
+    Reservation reservation = new Reservation(this, length, false, false, true, null);
+    budget.update(() -> reservation.grant(true));
+    return reservation;
+  }
+
+  private void watchRequests() {
+    synchronized (budget) {
+      watchingRequests = !waitingRequests.isEmpty();
+    }
+    if (watchingRequests) {
+      loop.schedule(
+          UnansweredRequests.PACE_NANOS,
+          () -> {
+            budget.relieve(nanoTime());
+            watchRequests();
+          });
+    }
+  }
+
+  /** Notes that the endpoint has ended. What it still holds counts among the leftovers. */
+  public void end() {
+    publish();
+    budget.update(
+        () -> {
+          budget.count(this, -1);
+          ended = true;
+          budget.count(this, 1);
+        });
+    Holder endpoint = holder.get();
+    if (endpoint != null && holdsAnything()) {
+      CLEANER.register(endpoint, this::forget);
+    }
+  }
+
+  private boolean holdsAnything() {
+    synchronized (budget) {
+      return held != 0;
+    }
+  }
+
+  private void forget() {
+    budget.update(
+        () -> {
+          addHeld(-held);
+          add(-taken, -requests);
+          forgotten = true;
+          budget.guard.forget(this);
+        });
+  }
+
+  void evict(PenstockException cause) {
+    Holder endpoint = holder.get();
+    if (endpoint != null) {
+      endpoint.evict(cause);
+    }
+  }
+
+  void add(long bytes, long requestBytes) {
+    if (!forgotten) {
+      budget.add(this, bytes, requestBytes);
+    }
+  }
+
+  void addHeld(long bytes) {
+    if (!forgotten) {
+      held += bytes;
+      node.held += bytes;
+    }
+  }
+
+  void addHeap(long bytes) {
+    if (!forgotten) {
+      budget.guard.add(this, bytes);
+    }
+  }
+
+  long taken() {
+    return taken;
+  }
+
+  long requests() {
+    return requests;
+  }
+
+  void setTaken(long bytes, long requestBytes) {
+    taken = bytes;
+    requests = requestBytes;
+  }
+
+  Set<Reservation> waiting(boolean forRequests) {
+    return forRequests ? waitingRequests : waitingMessages;
+  }
+
+  boolean isWaiting() {
+    return !waitingMessages.isEmpty() || !waitingRequests.isEmpty();
+  }
+
+  long nanoTime() {
+    return loop.nanoTime();
+  }
+}

@@ -1,0 +1,5 @@
+/** What peers make a node hold: how it is counted, shared out, and given up as a last resort. */
+@NullMarked
+package io.penstock.internal.budget;
+
+import org.jspecify.annotations.NullMarked;

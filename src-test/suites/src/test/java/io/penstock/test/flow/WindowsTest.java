@@ -1,0 +1,118 @@
+package io.penstock.test.flow;
+
+import static io.penstock.test.harness.Scale.KIB;
+import static io.penstock.test.harness.Scale.MIB;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.penstock.Endpoint;
+import io.penstock.test.harness.Probe;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import reactor.core.publisher.Flux;
+
+/** When a window grows and shrinks, as the bytes show that a lane can then leave unread. */
+class WindowsTest {
+  private final Cluster cluster = new Cluster();
+
+  private static Flux<byte[]> endless() {
+    return Flux.just(new byte[8 * KIB - 32]).repeat();
+  }
+
+  /** Has an id carry 64 MiB, and leaves it idle. */
+  private void grow(Cluster.Ends ends) {
+    Probe.on(ends.client().send(1, endless().take(8192)));
+    cluster.roundTripsOf(ends.server().receive(1).take(8192));
+  }
+
+  private long fillUnread(Cluster.Ends ends, Cluster.Host server) {
+    long before = server.heldBytes();
+    Probe.on(ends.client().send(1, endless()));
+    cluster.roundTrips(5);
+    return server.heldBytes() - before;
+  }
+
+  @Test
+  void aLaneThatNobodyReadsStopsAt256KiB() {
+    Cluster.Host server = cluster.host();
+    assertThat(fillUnread(cluster.connect(cluster.host(), server), server)).isEqualTo(256 * KIB);
+  }
+
+  @Test
+  void aConsumerThatLagsGetsNoGrowth() {
+    Cluster.Host server = cluster.host();
+    Cluster.Ends ends = cluster.connect(cluster.host(), server);
+    Probe.on(ends.client().send(1, endless()));
+    Probe<byte[]> slow = Probe.on(ends.server().receive(1), 0);
+    for (int trip = 0; trip < 50; trip++) {
+      slow.request(10);
+      cluster.roundTrips(1);
+    }
+    assertThat(slow.count()).isEqualTo(500);
+    assertThat(server.heldBytes()).isLessThanOrEqualTo(256 * KIB);
+  }
+
+  @Test
+  void aWindowKeepsItsGrowthOverAPauseAndLosesItWhenIdle() {
+    Cluster.Host server = cluster.host();
+    Cluster.Ends paused = cluster.connect(cluster.host(), server);
+    Cluster.Ends idle = cluster.connect(cluster.host(), server);
+    grow(idle);
+    cluster.pass(Duration.ofSeconds(8));
+    grow(paused);
+    cluster.pass(Duration.ofSeconds(4));
+    assertThat(fillUnread(paused, server)).isEqualTo(16 * MIB);
+    assertThat(fillUnread(idle, server)).isEqualTo(256 * KIB);
+  }
+
+  @Test
+  void growthTakesHalfOfTheBudgetAtMost() {
+    Cluster.Host server = cluster.host(builder -> builder.receiveMemory(8 * MIB));
+    Cluster.Ends ends = cluster.connect(cluster.host(), server);
+    grow(ends);
+    assertThat(fillUnread(ends, server)).isBetween(3L * MIB, 4L * MIB + 256 * KIB);
+  }
+
+  @Test
+  void aBusyWindowShrinksWhenTheNodeRunsShort() {
+    Cluster.Host server = cluster.host(builder -> builder.receiveMemory(8 * MIB));
+    Cluster.Ends busy = cluster.connect(cluster.host(), server);
+    AtomicLong count = new AtomicLong();
+    Probe.on(busy.client().send(1, endless()));
+    busy.server().receive(1).subscribe(message -> count.incrementAndGet());
+    cluster.roundTrips(10);
+    for (int peer = 0; peer < 2; peer++) {
+      Endpoint other = cluster.connect(cluster.host(), server).client();
+      for (int id = 0; id < 16; id++) {
+        Probe.on(other.send(id, endless()));
+      }
+    }
+    cluster.roundTrips(10);
+    count.set(0);
+    cluster.roundTrips(1);
+    assertThat(count.get()).as("messages in a round trip").isEqualTo(32);
+  }
+
+  @Test
+  void aLargeMessageWaitsForDemandHoweverFarTheWindowHasGrown() {
+    Cluster.Host server = cluster.host();
+    Cluster.Ends ends = cluster.connect(cluster.host(), server);
+    grow(ends);
+    List<Probe<Void>> sends =
+        Stream.generate(() -> Probe.on(ends.client().send(1, new byte[300 * KIB])))
+            .limit(5)
+            .toList();
+    cluster.roundTrips(3);
+    assertThat(server.heldBytes()).isZero();
+
+    Probe<byte[]> reader = Probe.on(ends.server().receive(1), 3);
+    assertThat(cluster.roundTripsUntil(() -> reader.count() == 3))
+        .as("three grants overlap")
+        .isOne();
+    cluster.roundTrips(3);
+    assertThat(sends).extracting(Probe::hasEnded).containsExactly(true, true, true, false, false);
+    assertThat(server.heldBytes()).isZero();
+  }
+}
