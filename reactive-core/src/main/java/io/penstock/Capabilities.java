@@ -16,7 +16,10 @@ public interface Capabilities {
   /** Returns the most slices of one {@link Tier#ZCOPY} segment. */
   int maxGather();
 
-  /** Returns the peer's window for each id, in bytes. */
+  /**
+   * Returns the window that the peer gives each id at first, in bytes. A message that costs more is
+   * large.
+   */
   int window();
 
   /** Returns the longest message that the peer takes. A longer one fails with {@code TOO_LARGE}. */

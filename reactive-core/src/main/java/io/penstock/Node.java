@@ -149,7 +149,7 @@ public interface Node extends AutoCloseable {
 
     /**
      * Sets how many requests an endpoint may have posted to its transport. Default 128. Relayed
-     * operations have a fixed window of 1,024 instead.
+     * operations have a fixed limit of 1,024 instead.
      */
     Builder sendQueueDepth(int count);
 

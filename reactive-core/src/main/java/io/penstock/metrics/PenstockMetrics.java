@@ -50,6 +50,9 @@ public final class PenstockMetrics implements MeterBinder {
             NodeStats::reservedBytes)
         .baseUnit(BaseUnits.BYTES)
         .register(registry);
+    gauge("memory.held", "Memory that peers make the node hold", tags, NodeStats::heldBytes)
+        .baseUnit(BaseUnits.BYTES)
+        .register(registry);
     for (TransportInfo transport : node.transports()) {
       bindTransport(registry, transport.name());
     }

@@ -86,6 +86,7 @@ class PenstockMetricsTest {
     near.send(1, overHalfTheWindow).block();
     Disposable blocked = near.send(1, overHalfTheWindow).subscribe();
     expect(1, "client", "pending.depth");
+    expect(overHalfTheWindow.length + 32, "server", "memory.held");
     assertThat(read("client", "no.resource")).isPositive();
     blocked.dispose();
     expect(0, "client", "pending.depth");

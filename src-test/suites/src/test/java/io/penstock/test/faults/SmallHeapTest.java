@@ -50,7 +50,7 @@ class SmallHeapTest {
         .hide()
         .map(
             number -> {
-              long pulled = number - shortItems + 1;
+              long pulled = number - shortItems + 1L;
               if (pulled <= 0) {
                 return new byte[16];
               }
