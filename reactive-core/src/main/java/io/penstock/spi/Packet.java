@@ -12,8 +12,12 @@ public final class Packet {
   public Packet() {}
 
   /** Names the room. Core uses absolute accesses only, which must lie within the buffer's limit. */
+  @SuppressWarnings("ReferenceEquality")
   public void set(ByteBuffer buffer, int offset, int capacity) {
-    this.buffer = buffer;
+    // Storing a reference costs a collector barrier, and this one rarely changes.
+    if (this.buffer != buffer) {
+      this.buffer = buffer;
+    }
     this.offset = offset;
     this.capacity = capacity;
   }

@@ -49,11 +49,12 @@ public final class QueuedReplies {
     }
   }
 
-  private boolean hasRoom() {
+  /** Returns whether a handler may be asked for more. */
+  public boolean hasRoom() {
     return count == 0 || !account.exceedsShare();
   }
 
-  /** Returns whether a handler may be asked for more. If not, the task runs once it may. */
+  /** Like {@link #hasRoom}. If there is none, the task runs once it may. */
   public boolean mayAsk(Runnable retry) {
     if (hasRoom()) {
       return true;

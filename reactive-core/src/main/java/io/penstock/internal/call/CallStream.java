@@ -4,6 +4,7 @@ import io.penstock.Encoder;
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
 import io.penstock.internal.budget.QueuedReplies;
+import io.penstock.internal.receive.HeldRequest;
 import io.penstock.internal.receive.ReceiveLane;
 import io.penstock.internal.receive.ReceiveLanes;
 import io.penstock.internal.send.CreditedLane;
@@ -11,6 +12,7 @@ import io.penstock.internal.send.InFlightOperation;
 import io.penstock.internal.send.SendLanes;
 import io.penstock.internal.send.SendPublishers;
 import io.penstock.internal.send.SendSubscriber;
+import io.penstock.internal.send.Sender;
 import io.penstock.internal.wire.ErrorFrame;
 import io.penstock.internal.wire.Frame;
 import io.penstock.internal.wire.FrameWriter;
@@ -37,7 +39,7 @@ import reactor.util.context.Context;
  * one holds.
  */
 final class CallStream
-    implements ReceiveLane.Owner, SendSubscriber.Listener, InFlightOperation.Owner {
+    implements OpenCall, ReceiveLane.Owner, SendSubscriber.Listener, InFlightOperation.Owner {
   enum Output {
     OPEN,
     CLOSED,
@@ -56,7 +58,7 @@ final class CallStream
     REMOVED
   }
 
-  final int id;
+  private final int id;
   final CreditedLane sendLane;
   final ReceiveLane receiveLane;
   private final CallTable table;
@@ -98,6 +100,40 @@ final class CallStream
     claimed.setPlain(caller);
   }
 
+  @Override
+  public int id() {
+    return id;
+  }
+
+  @Override
+  public CallStream asStream() {
+    return this;
+  }
+
+  /** Notes that the caller's request has left without this stream. */
+  void onRequestSent() {
+    output = Output.CLOSED;
+  }
+
+  /**
+   * Sends the reply to a request that came without this stream, and is held until the reply has
+   * left.
+   */
+  void reply(Sender sender, InFlightOperation message, HeldRequest request, QueuedReplies replies) {
+    claim();
+    onReaderLeft(false);
+    receiveLane.adopt(request);
+    long length = message.data().length();
+    replies.add(length, message.ownArray());
+    sender.post(
+        sendLane,
+        message,
+        done -> {
+          replies.remove(length, done.ownArray());
+          onFinished(done);
+        });
+  }
+
   /** Returns true for the first caller only. */
   boolean claim() {
     return !claimed.getAndSet(true);
@@ -122,7 +158,7 @@ final class CallStream
     }
   }
 
-  /** Notes the end of the one message that opens a request or stream, which no END follows. */
+  /** Notes the end of a message that was posted by itself, which no END follows. */
   @Override
   public void onFinished(InFlightOperation message) {
     PenstockException error = message.error();
@@ -171,7 +207,7 @@ final class CallStream
   public void onReaderLeft(boolean early) {
     if (early && output != Output.RESET) {
       if (caller) {
-        ErrorFrame.write(writer, Frame.ERROR, id, Reason.CANCELLED, "the caller cancelled");
+        table.writeCancel(id);
         closeOutput(Output.RESET);
       } else if (!receiveLane.isEnded()) {
         writer.control(Frame.STOP, id);
@@ -184,17 +220,26 @@ final class CallStream
     update();
   }
 
-  /** Handles a frame of a type from {@link Frame#DEMAND} to {@link Frame#ERROR}. */
-  void onFrame(Frame frame) {
+  @Override
+  public void onFrame(Frame frame) {
     switch (frame.type()) {
       case Frame.DEMAND -> allow(frame.amount(Long.MAX_VALUE, "a demand"));
-      case Frame.END -> receiveLane.end(null);
+      case Frame.END -> onEnd();
       case Frame.STOP -> closeOutput(Output.CLOSED);
       default -> {
-        PenstockException error = ErrorFrame.read(frame);
+        // With no subscriber to tell, as when a caller cancels a stream, the error is not worth
+        // making.
+        PenstockException error =
+            input == Input.RELEASED ? InFlightOperation.WITHDRAWN : ErrorFrame.read(frame);
         abort(error, !caller && error.reason() == Reason.CANCELLED);
       }
     }
+    update();
+  }
+
+  /** Notes that the peer sends no more messages. */
+  void onEnd() {
+    receiveLane.end(null);
     update();
   }
 
@@ -216,28 +261,21 @@ final class CallStream
   /** Ends both directions with an error, and tells the peer another. */
   void reset(Throwable error, PenstockException told) {
     if (output != Output.RESET) {
-      ErrorFrame.write(writer, Frame.ERROR, id, told);
+      table.writeError(id, told);
       abort(error, false);
     }
   }
 
-  /** Ends both directions because the endpoint closes, and tells the peer if it is still active. */
-  void cut(PenstockException cause) {
+  @Override
+  public void cut(PenstockException cause) {
     if (phase == Phase.ACTIVE) {
-      ErrorFrame.write(
-          writer,
-          Frame.ERROR,
-          id,
-          Reason.CLOSED,
-          "the peer closed the endpoint before this stream had ended");
+      table.writeCut(id);
       abort(cause, false);
     }
   }
 
-  /**
-   * Ends both directions. The subscriber gets the error at once, or after the messages that wait.
-   */
-  void abort(Throwable error, boolean atOnce) {
+  @Override
+  public void abort(Throwable error, boolean atOnce) {
     if (claim()) {
       input = Input.ABANDONED;
     } else if (atOnce && input == Input.OPEN) {
@@ -276,7 +314,7 @@ final class CallStream
     }
     if (phase == Phase.DRAINING && input != Input.OPEN) {
       phase = Phase.REMOVED;
-      table.remove(this);
+      table.remove(id);
     }
   }
 }

@@ -14,9 +14,8 @@ import io.penstock.internal.wire.Frame;
 import io.penstock.internal.wire.FrameWriter;
 import io.penstock.internal.wire.OpenFrame;
 import io.penstock.spi.os.Sizes;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
+import java.util.Objects;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -24,39 +23,34 @@ import org.slf4j.LoggerFactory;
 
 /** One endpoint's open calls by stream id, and the memory that their windows share. */
 public final class CallTable {
-
   private static final Logger LOG = LoggerFactory.getLogger(CallTable.class);
-  private static final List<InteractionType> TYPES = List.of(InteractionType.values());
 
   private final FrameWriter writer;
   private final SendLanes sendLanes;
   private final ReceiveLanes receiveLanes;
   private final Lifecycle lifecycle;
-  private final Responder responder;
   private final ConnectionLimits own;
-  private final RouteTable routes;
   private final Supplier<Endpoint> endpoint;
   private final long memory;
   private final int firstId;
-  private final Map<Integer, CallStream> open = new HashMap<>();
-  private int nextId;
-  private int count;
-  private int active;
+  private final CallMap open = new CallMap();
 
   /** The calls of an ended endpoint that still hold messages. */
   private List<CallStream> leftovers = List.of();
 
+  private int nextId;
+  private int count;
+  private int active;
+  private boolean ended;
   private boolean warned;
 
-  /** Creates the streams of an endpoint. The connector's have even ids, the acceptor's odd ones. */
+  /** Creates the calls of an endpoint. The connector's have even ids, the acceptor's odd ones. */
   public CallTable(
       FrameWriter writer,
       SendLanes sendLanes,
       ReceiveLanes receiveLanes,
       Lifecycle lifecycle,
-      Responder responder,
       ConnectionLimits own,
-      RouteTable routes,
       Supplier<Endpoint> endpoint,
       long memory,
       boolean connector) {
@@ -64,18 +58,15 @@ public final class CallTable {
     this.sendLanes = sendLanes;
     this.receiveLanes = receiveLanes;
     this.lifecycle = lifecycle;
-    this.responder = responder;
     this.own = own;
-    this.routes = routes;
     this.endpoint = endpoint;
     this.memory = memory;
-
     firstId = Frame.FIRST_STREAM + (connector ? 0 : 1);
     nextId = firstId;
   }
 
-  CallStream open(InteractionType type, byte[] route, long demand) {
-    RouteTable.check(route);
+  /** Returns the id for a call of this side, or throws why it can make none. */
+  int newId() {
     lifecycle.checkOpen();
     writer.checkNotCongested();
     checkRoom("this side");
@@ -84,9 +75,49 @@ public final class CallTable {
     do {
       id = nextId;
       nextId = id >= Integer.MAX_VALUE - 1 ? firstId : id + 2;
-    } while (open.containsKey(id));
+    } while (open.get(id) != null);
+    return id;
+  }
+
+  /** Opens a call of this side as a stream, and tells the peer. */
+  CallStream open(int id, InteractionType type, byte[] route, long demand) {
+    RouteTable.check(route);
     OpenFrame.write(writer, id, type.ordinal(), demand, route);
-    return add(new CallStream(this, writer, sendLanes, receiveLanes, id, type, true, 0, demand));
+    return add(newStream(id, type, true, 0, demand));
+  }
+
+  /** Throws a violation unless the peer may open a call with this id. */
+  void checkPeersId(int id) {
+    if (id < Frame.FIRST_STREAM || (id & 1) == (firstId & 1) || open.get(id) != null) {
+      throw Frame.violation("a new stream with id " + id + ", which is not its to use");
+    }
+  }
+
+  /** Throws what the peer is told if this side takes no call now. */
+  void checkAccepting() {
+    if (lifecycle.isRefusing()) {
+      throw new PenstockException(
+          Reason.CLOSED, "the peer is closing the endpoint, and takes no new streams");
+    }
+    checkRoom("the peer");
+  }
+
+  /** Tells the peer why its call has ended. */
+  void writeError(int id, PenstockException error) {
+    ErrorFrame.write(writer, Frame.ERROR, id, error);
+  }
+
+  void writeCancel(int id) {
+    ErrorFrame.write(writer, Frame.ERROR, id, Reason.CANCELLED, "the caller cancelled");
+  }
+
+  void writeCut(int id) {
+    ErrorFrame.write(
+        writer,
+        Frame.ERROR,
+        id,
+        Reason.CLOSED,
+        "the peer closed the endpoint before this stream had ended");
   }
 
   private void checkRoom(String who) {
@@ -102,69 +133,52 @@ public final class CallTable {
     }
   }
 
-  private CallStream add(CallStream stream) {
-    open.put(stream.id, stream);
+  /**
+   * Returns a stream that is not in the table yet. Its peer has requested {@code allowance}, and
+   * knows of {@code announced}.
+   */
+  CallStream newStream(
+      int id, InteractionType type, boolean caller, long allowance, long announced) {
+    return new CallStream(
+        this, writer, sendLanes, receiveLanes, id, type, caller, allowance, announced);
+  }
+
+  <C extends OpenCall> C add(C call) {
+    open.put(call.id(), call);
     count++;
     active++;
+    return call;
+  }
+
+  /** Puts a stream in the place of a request's record. */
+  CallStream upgrade(int id, boolean caller) {
+    CallStream stream = newStream(id, InteractionType.REQUEST, caller, 1, Long.MAX_VALUE);
+    open.put(id, stream);
     return stream;
   }
 
-  /** Handles a frame of a type from {@link Frame#OPEN} to {@link Frame#ERROR}. */
+  @Nullable OpenCall get(int id) {
+    return open.get(id);
+  }
+
+  /** Handles a frame of a type from {@link Frame#DEMAND} to {@link Frame#ERROR}. */
   public void onFrame(Frame frame) {
-    if (frame.type() == Frame.OPEN) {
-      onOpen(frame);
-    } else {
-      CallStream stream = open.get(frame.lane());
-      if (stream != null) {
-        stream.onFrame(frame);
-      }
+    OpenCall call = open.get(frame.lane());
+    if (call != null) {
+      call.onFrame(frame);
     }
   }
 
-  private void onOpen(Frame frame) {
-    int id = frame.lane();
-    if (id < Frame.FIRST_STREAM || (id & 1) == (firstId & 1) || open.containsKey(id)) {
-      throw Frame.violation("a new stream with id " + id + ", which is not its to use");
-    }
-    OpenFrame call = OpenFrame.read(frame, TYPES.size() - 1);
-    InteractionType type = TYPES.get(call.type());
-    RouteTable.Route<?, ?> route;
-    try {
-      if (lifecycle.isRefusing()) {
-        throw new PenstockException(
-            Reason.CLOSED, "the peer is closing the endpoint, and takes no new streams");
-      }
-      route = routes.find(type, call.route());
-      checkRoom("the peer");
-    } catch (PenstockException e) {
-      ErrorFrame.write(writer, Frame.ERROR, id, e);
-      return;
-    }
-    CallStream stream =
-        add(
-            new CallStream(
-                this,
-                writer,
-                sendLanes,
-                receiveLanes,
-                id,
-                type,
-                false,
-                call.demand(),
-                type == InteractionType.CHANNEL ? 0 : Long.MAX_VALUE));
-    responder.serve(stream, route);
-  }
-
-  /** Returns null for a stream that has ended, whose late frames are dropped. */
+  /** Returns null for a call that takes no more messages, whose late frames are dropped. */
   public @Nullable ReceiveLane receiveLane(int id) {
-    CallStream stream = open.get(id);
+    OpenCall call = open.get(id);
+    CallStream stream = call == null ? null : call.asStream();
     return stream == null ? null : stream.receiveLane;
   }
 
-  /** Returns null for a stream that has ended, whose late frames are dropped. */
+  /** Returns null for a call that sends on no lane, whose late frames are dropped. */
   public @Nullable CreditedLane sendLane(int id) {
-    CallStream stream = open.get(id);
-    return stream == null ? null : stream.sendLane;
+    return open.get(id) instanceof CallStream stream ? stream.sendLane : null;
   }
 
   /** Returns what is left of the quarter of the memory that growth may take. */
@@ -175,8 +189,8 @@ public final class CallTable {
 
   /** Returns what the peer is told of an error on this side. */
   PenstockException describe(Throwable error, boolean caller) {
-    if (error instanceof PenstockException own && own.reason() == Reason.APPLICATION) {
-      return own;
+    if (error instanceof PenstockException known && known.reason() == Reason.APPLICATION) {
+      return known;
     }
     if (caller || warned) {
       LOG.debug("{}: a stream failed", endpoint.get(), error);
@@ -190,38 +204,52 @@ public final class CallTable {
         (caller ? "the caller's source" : "the peer's handler") + " failed: " + error);
   }
 
+  /** Notes that a call has nothing more to send or to expect. */
   void onInactive() {
     if (--active == 0) {
       lifecycle.onIdle();
     }
   }
 
-  void remove(CallStream stream) {
-    if (open.remove(stream.id, stream)) {
+  void remove(int id) {
+    // A leftover is removed when its subscriber is done, and was taken off the count before.
+    if (!ended) {
+      open.remove(id);
       count--;
     }
   }
 
-  /** Returns how many streams hold a window. */
+  /** Returns how many calls hold a window. */
   public int count() {
     return count;
   }
 
-  /** Returns whether no stream has anything more to send or to expect. */
+  /** Returns whether no call has anything more to send or to expect. */
   public boolean isIdle() {
     return active == 0;
   }
 
-  /** Fails the streams that a graceful close cannot wait for. */
-  public void cut(PenstockException cause) {
-    List.copyOf(open.values()).forEach(stream -> stream.cut(cause));
+  /** Frees what an idle endpoint need not keep. */
+  public void trim() {
+    open.trim();
   }
 
-  /** Fails all streams of an endpoint that has ended: at once, or after what has arrived. */
+  /** Fails the calls that a graceful close cannot wait for. */
+  public void cut(PenstockException cause) {
+    open.values().forEach(call -> call.cut(cause));
+  }
+
+  /** Fails all calls of an endpoint that has ended: at once, or after what has arrived. */
   public void failAll(PenstockException cause, boolean atOnce) {
-    List.copyOf(open.values()).forEach(stream -> stream.abort(cause, atOnce));
-    leftovers = open.values().stream().filter(stream -> stream.receiveLane.hasUnread()).toList();
+    open.values().forEach(call -> call.abort(cause, atOnce));
+    leftovers =
+        open.values().stream()
+            .map(OpenCall::asStream)
+            .filter(Objects::nonNull)
+            .filter(stream -> stream.receiveLane.hasUnread())
+            .toList();
     leftovers.forEach(stream -> stream.receiveLane.orphan());
+    ended = true;
     open.clear();
     count = 0;
   }

@@ -10,11 +10,15 @@ import io.penstock.internal.loop.ProgressLoop;
 import io.penstock.internal.reactor.Publishers;
 import io.penstock.internal.receive.DecodingSubscription;
 import io.penstock.internal.receive.ReceiveLane;
+import io.penstock.internal.receive.ReceiveLanes;
 import io.penstock.internal.send.Handoff;
 import io.penstock.internal.send.InFlightOperation;
 import io.penstock.internal.send.SendPublishers;
 import io.penstock.internal.send.Sender;
-import java.util.function.Consumer;
+import io.penstock.internal.send.SingleFrameSender;
+import io.penstock.internal.wire.EncodedRoute;
+import io.penstock.internal.wire.Frame;
+import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import reactor.core.CoreSubscriber;
@@ -22,52 +26,57 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /**
- * Makes the publishers of the calls that this side opens. Any thread may call this, and subscribe.
+ * Makes the publishers of the calls that this side opens. Any thread may call for those, and
+ * subscribe.
  */
 public final class Requester {
   private final ProgressLoop loop;
   private final Handoff handoff;
   private final Sender sender;
+  private final SingleFrameSender frames;
   private final SendPublishers publishers;
+  private final ReceiveLanes credit;
   private final CodecRunner decoders;
   private final CallTable table;
+  private final RouteCache routes = new RouteCache();
 
   public Requester(
       ProgressLoop loop,
       Handoff handoff,
       Sender sender,
+      SingleFrameSender frames,
       SendPublishers publishers,
+      ReceiveLanes credit,
       CodecRunner decoders,
       CallTable table) {
     this.loop = loop;
     this.handoff = handoff;
     this.sender = sender;
+    this.frames = frames;
     this.publishers = publishers;
+    this.credit = credit;
     this.decoders = decoders;
     this.table = table;
   }
 
   public <I, O> Mono<O> request(
       String route, I message, Encoder<? super I> encoder, Decoder<? extends O> decoder) {
-    return Publishers.mono(withMessage(InteractionType.REQUEST, route, message, encoder, decoder));
+    checkArguments(route, message, encoder, decoder);
+    return Publishers.mono(
+        subscriber ->
+            new MessageCall<I, O>(
+                    InteractionType.REQUEST, route, message, encoder, subscriber, decoder)
+                .open());
   }
 
   public <I, O> Flux<O> stream(
       String route, I message, Encoder<? super I> encoder, Decoder<? extends O> decoder) {
-    return Publishers.flux(withMessage(InteractionType.STREAM, route, message, encoder, decoder));
-  }
-
-  private <I, O> Consumer<CoreSubscriber<? super O>> withMessage(
-      InteractionType type,
-      String route,
-      I message,
-      Encoder<? super I> encoder,
-      Decoder<? extends O> decoder) {
-    byte[] name = checkArguments(route, message, encoder, decoder);
-    return subscriber -> {
-      InFlightOperation op = new InFlightOperation().load(message, encoder);
-      new MessageCall<O>(type, name, op, subscriber, decoder).open(handoff.prepare(op));
-    };
+    checkArguments(route, message, encoder, decoder);
+    return Publishers.flux(
+        subscriber ->
+            new MessageCall<I, O>(
+                    InteractionType.STREAM, route, message, encoder, subscriber, decoder)
+                .open());
   }
 
   public <I, O> Flux<O> channel(
@@ -75,68 +84,186 @@ public final class Requester {
       Publisher<? extends I> messages,
       Encoder<? super I> encoder,
       Decoder<? extends O> decoder) {
-    byte[] name = checkArguments(route, messages, encoder, decoder);
+    checkArguments(route, messages, encoder, decoder);
     return Publishers.flux(
         subscriber ->
             new DecodingSubscription<O>(loop, decoders, subscriber, decoder, false) {
               @Override
               protected ReceiveLane find() {
-                CallStream stream = table.open(InteractionType.CHANNEL, name, requested());
+                CallStream stream =
+                    table.open(
+                        table.newId(),
+                        InteractionType.CHANNEL,
+                        RouteTable.encode(route),
+                        requested());
                 stream.send(publishers, messages, encoder, context(), null);
                 return stream.receiveLane;
               }
             }.open(handoff.isDirect()));
   }
 
-  private static byte[] checkArguments(
+  private static void checkArguments(
       String route, Object message, Encoder<?> encoder, Decoder<?> decoder) {
+    requireNonNull(route, "route");
     requireNonNull(message, "message");
     requireNonNull(encoder, "encoder");
     requireNonNull(decoder, "decoder");
-    return RouteTable.encode(route);
   }
 
-  /** The subscription of a request or stream, which one message opens. */
-  private final class MessageCall<O> extends DecodingSubscription<O> {
-    private final InteractionType type;
-    private final byte[] route;
+  /** Handles {@link Frame#REPLY}. */
+  public void onReply(Frame frame) {
+    int length = frame.bytesLength(0);
+    credit.admit(length);
+    OpenCall call = table.get(frame.lane());
+    if (call instanceof Requester.MessageCall<?, ?> request) {
+      request.onReply(frame.buffer(), frame.bytesAt(0), length);
+    } else if (call == null
+        || (call instanceof CallStream stream && stream.receiveLane.isEnded())) {
+      credit.repay(length);
+    } else {
+      throw Frame.violation("a reply in one frame to a call that was no request in one frame");
+    }
+  }
 
-    /** The message, until it is posted. */
-    private @Nullable InFlightOperation message;
+  /**
+   * The subscription of a request or stream, which one message opens. A request that leaves as one
+   * frame is its own entry in the table, until its reply comes or anything else makes it a stream.
+   */
+  private final class MessageCall<I, O> extends DecodingSubscription<O> implements OpenCall {
+    private final InteractionType type;
+    private final String route;
+    private final Encoder<? super I> encoder;
+
+    // Until it is sent, the message is in one of these two: the second if another thread
+    // subscribed.
+    private @Nullable I value;
+    private @Nullable InFlightOperation handedOver;
+
+    /** Its stream id for as long as it is in the table itself, and otherwise 0. */
+    private int id;
 
     MessageCall(
         InteractionType type,
-        byte[] route,
-        InFlightOperation message,
+        String route,
+        I value,
+        Encoder<? super I> encoder,
         CoreSubscriber<? super O> subscriber,
         Decoder<? extends O> decoder) {
       super(Requester.this.loop, decoders, subscriber, decoder, type == InteractionType.REQUEST);
       this.type = type;
       this.route = route;
-      this.message = message;
+      this.value = value;
+      this.encoder = encoder;
+    }
+
+    void open() {
+      boolean direct = handoff.isDirect();
+      if (!direct) {
+        InFlightOperation message = new InFlightOperation().load(requireNonNull(value), encoder);
+        handoff.handOver(message);
+        handedOver = message;
+        value = null;
+      }
+      open(direct);
     }
 
     @Override
-    protected ReceiveLane find() {
-      InFlightOperation op = requireNonNull(message);
-      PenstockException invalid = op.error();
+    protected @Nullable ReceiveLane find() {
+      int next = table.newId();
+      EncodedRoute name = type == InteractionType.REQUEST ? routes.encode(route) : null;
+      InFlightOperation message = handedOver;
+      if (name == null
+          || !(message == null
+              ? frames.trySend(next, name, requireNonNull(value), encoder)
+              : frames.trySend(next, name, message))) {
+        return openStream(next);
+      }
+      value = null;
+      handedOver = null;
+      id = next;
+      table.add(this);
+      return null;
+    }
+
+    private ReceiveLane openStream(int next) {
+      InFlightOperation message =
+          handedOver != null
+              ? handedOver
+              : new InFlightOperation().load(requireNonNull(value), encoder);
+      PenstockException invalid = message.error();
       if (invalid != null) {
         throw invalid;
       }
       CallStream stream =
-          table.open(type, route, type == InteractionType.REQUEST ? Long.MAX_VALUE : requested());
-      message = null;
-      sender.post(stream.sendLane, op, stream);
+          table.open(
+              next,
+              type,
+              RouteTable.encode(route),
+              type == InteractionType.REQUEST ? Long.MAX_VALUE : requested());
+      value = null;
+      handedOver = null;
+      sender.post(stream.sendLane, message, stream);
       return stream.receiveLane;
+    }
+
+    void onReply(ByteBuffer packet, int at, int length) {
+      if (!hasDemand()) {
+        CallStream stream = asStream();
+        credit.passOn(stream.receiveLane, packet, at, length);
+        stream.onEnd();
+        return;
+      }
+      leaveTable();
+      credit.count(length);
+      // Before the subscriber runs, so that the refund leaves with the call that it may make next.
+      credit.repay(length);
+      take(packet, at, length);
+    }
+
+    private void leaveTable() {
+      table.onInactive();
+      table.remove(id);
+      id = 0;
     }
 
     @Override
     protected void release() {
-
-      if (message != null) {
-        message.discard();
-        message = null;
+      if (id != 0) {
+        table.writeCancel(id);
+        leaveTable();
+      } else if (handedOver != null) {
+        handedOver.discard();
+        handedOver = null;
       }
+    }
+
+    @Override
+    public int id() {
+      return id;
+    }
+
+    @Override
+    public CallStream asStream() {
+      CallStream stream = table.upgrade(id, true);
+      id = 0;
+      stream.onRequestSent();
+      attach(stream.receiveLane);
+      return stream;
+    }
+
+    @Override
+    public void onFrame(Frame frame) {
+      asStream().onFrame(frame);
+    }
+
+    @Override
+    public void cut(PenstockException cause) {
+      asStream().cut(cause);
+    }
+
+    @Override
+    public void abort(Throwable error, boolean atOnce) {
+      asStream().abort(error, atOnce);
     }
   }
 }

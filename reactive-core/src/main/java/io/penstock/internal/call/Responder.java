@@ -14,6 +14,8 @@ import io.penstock.internal.receive.ReceiveLane;
 import io.penstock.internal.send.Handoff;
 import io.penstock.internal.send.SendPublishers;
 import io.penstock.internal.wire.Frame;
+import io.penstock.internal.wire.OpenFrame;
+import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import org.reactivestreams.Publisher;
@@ -21,13 +23,17 @@ import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
 import reactor.util.context.Context;
 
-/** Runs the handlers of the calls that the peer opens. */
+/** Runs the handlers of the calls that the peer opens as streams. */
 public final class Responder {
+  private static final List<InteractionType> TYPES = List.of(InteractionType.values());
+
   private final ProgressLoop loop;
   private final Handoff handoff;
   private final SendPublishers publishers;
   private final CodecRunner decoders;
   private final QueuedReplies replies;
+  private final CallTable table;
+  private final RouteTable routes;
   private final Supplier<Endpoint> endpoint;
 
   public Responder(
@@ -36,17 +42,50 @@ public final class Responder {
       SendPublishers publishers,
       CodecRunner decoders,
       QueuedReplies replies,
+      CallTable table,
+      RouteTable routes,
       Supplier<Endpoint> endpoint) {
     this.loop = loop;
     this.handoff = handoff;
     this.publishers = publishers;
     this.decoders = decoders;
     this.replies = replies;
+    this.table = table;
+    this.routes = routes;
     this.endpoint = endpoint;
   }
 
-  /** Calls a channel's handler now, and any other once its message has come. */
-  <I, O> void serve(CallStream stream, RouteTable.Route<I, O> route) {
+  /** Handles {@link Frame#OPEN}. */
+  public void onOpen(Frame frame) {
+    int id = frame.lane();
+    table.checkPeersId(id);
+    OpenFrame call = OpenFrame.read(frame, TYPES.size() - 1);
+    InteractionType type = TYPES.get(call.type());
+    RouteTable.Route<?, ?> route;
+    try {
+      table.checkAccepting();
+      route = routes.find(type, call.route());
+    } catch (PenstockException e) {
+      table.writeError(id, e);
+      return;
+    }
+    open(id, type, call.demand(), route);
+  }
+
+  /**
+   * Opens a stream for the peer. A channel's handler is called now, and any other once its message
+   * has come.
+   */
+  CallStream open(int id, InteractionType type, long demand, RouteTable.Route<?, ?> route) {
+    CallStream stream =
+        table.add(
+            table.newStream(
+                id, type, false, demand, type == InteractionType.CHANNEL ? 0 : Long.MAX_VALUE));
+    serve(stream, route);
+    return stream;
+  }
+
+  private <I, O> void serve(CallStream stream, RouteTable.Route<I, O> route) {
     if (route.ofMany() != null) {
       respond(
           stream,

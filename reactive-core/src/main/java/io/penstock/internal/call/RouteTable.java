@@ -7,6 +7,7 @@ import io.penstock.Encoder;
 import io.penstock.Endpoint;
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
+import io.penstock.internal.wire.EncodedRoute;
 import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.Map;
@@ -19,9 +20,9 @@ import reactor.core.publisher.Flux;
 public final class RouteTable {
   public static final RouteTable NONE = new RouteTable(Map.of());
 
-  private static final int MAX_ROUTE_BYTES = 255;
-
   private final Map<Key, Route<?, ?>> routes;
+
+  private final Map<EncodedRoute, Route<?, ?>> requests = new HashMap<>();
 
   private record Key(InteractionType type, String route) {}
 
@@ -39,6 +40,12 @@ public final class RouteTable {
 
   private RouteTable(Map<Key, Route<?, ?>> routes) {
     this.routes = routes;
+    routes.forEach(
+        (key, route) -> {
+          if (key.type() == InteractionType.REQUEST) {
+            requests.put(EncodedRoute.of(encode(key.route())), route);
+          }
+        });
   }
 
   /** Returns these routes and one more, whose handler takes one message. */
@@ -83,15 +90,20 @@ public final class RouteTable {
   }
 
   static void check(byte[] route) {
-    if (route.length > MAX_ROUTE_BYTES) {
+    if (route.length > EncodedRoute.MAX_LENGTH) {
       throw new PenstockException(
           Reason.INVALID_ARGUMENT,
           "a route has at most "
-              + MAX_ROUTE_BYTES
+              + EncodedRoute.MAX_LENGTH
               + " bytes of UTF-8, and this one has "
               + route.length
               + "; put data in the message");
     }
+  }
+
+  Route<?, ?> findRequest(EncodedRoute route) {
+    Route<?, ?> found = requests.get(route);
+    return found != null ? found : find(InteractionType.REQUEST, route.toString());
   }
 
   Route<?, ?> find(InteractionType type, String route) {

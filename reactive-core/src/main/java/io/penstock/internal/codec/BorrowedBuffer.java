@@ -7,8 +7,11 @@ import java.nio.ByteBuffer;
 final class BorrowedBuffer extends BorrowedBytes {
   private ByteBuffer buffer = ByteBuffer.allocate(0);
 
+  @SuppressWarnings("ReferenceEquality")
   BorrowedBuffer lend(ByteBuffer bytes) {
-    buffer = bytes;
+    if (buffer != bytes) {
+      buffer = bytes;
+    }
     lendHere();
     return this;
   }

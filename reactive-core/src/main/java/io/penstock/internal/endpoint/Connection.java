@@ -7,6 +7,7 @@ import io.penstock.PenstockException.Reason;
 import io.penstock.internal.budget.MemoryAccount;
 import io.penstock.internal.budget.QueuedReplies;
 import io.penstock.internal.call.CallTable;
+import io.penstock.internal.call.RequestResponder;
 import io.penstock.internal.call.Requester;
 import io.penstock.internal.call.Responder;
 import io.penstock.internal.codec.CodecRunner;
@@ -32,6 +33,7 @@ import io.penstock.internal.send.SendLanes;
 import io.penstock.internal.send.SendPublishers;
 import io.penstock.internal.send.SendScheduler;
 import io.penstock.internal.send.Sender;
+import io.penstock.internal.send.SingleFrameSender;
 import io.penstock.internal.send.TrafficCounters;
 import io.penstock.internal.send.TransferQueue;
 import io.penstock.internal.wire.ConnectionLimits;
@@ -68,6 +70,9 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
   private final Rendezvous rendezvous;
   private final ReceiveLanes receiveLanes;
   private final CallTable calls;
+  private final Requester requester;
+  private final Responder responder;
+  private final RequestResponder requests;
   private final RemoteRegions remoteRegions;
   private final ExportedRegions exports;
   private final OneSidedLane oneSided;
@@ -81,6 +86,13 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
   private long messagesConfirmed;
   private boolean relayFirst;
   private boolean woken;
+
+  /**
+   * Whether nothing can move before the link reports something or someone calls {@link #wake}. A
+   * round then only polls.
+   */
+  private boolean quiet;
+
   private @Nullable Ending ending;
   private boolean ended;
   private Runnable afterEnd = () -> {};
@@ -149,21 +161,36 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
             rendezvous,
             decoders);
 
-    Responder responder =
-        new Responder(loop, handoff, publishers, decoders, replies, this::endpoint);
+    SingleFrameSender frames = sendLanes.newSingleFrameSender();
     calls =
         new CallTable(
             writer,
             sendLanes,
             receiveLanes,
             lifecycle,
-            responder,
             own,
-            settings.routes(),
             this::endpoint,
             settings.streamMemory(),
             peer.connector());
-    Requester requester = new Requester(loop, handoff, sender, publishers, decoders, calls);
+    responder =
+        new Responder(
+            loop, handoff, publishers, decoders, replies, calls, settings.routes(), this::endpoint);
+    requests =
+        new RequestResponder(
+            loop,
+            handoff,
+            sender,
+            frames,
+            writer,
+            receiveLanes,
+            decoders,
+            replies,
+            calls,
+            responder,
+            settings.routes(),
+            this::endpoint);
+    requester =
+        new Requester(loop, handoff, sender, frames, publishers, receiveLanes, decoders, calls);
 
     remoteRegions = new RemoteRegions(loop, handoff, publishers, lifecycle, writer, link);
     exports = new ExportedRegions(loop, writer, link, owner.regions());
@@ -264,6 +291,10 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
     if (ending == null) {
       try {
         work = link.poll();
+        if (work == 0 && quiet && !woken) {
+          link.flush();
+          return 0;
+        }
         if (ending == null) {
           work += send();
           liveness.advance();
@@ -293,7 +324,16 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
     scheduler.barriers().advance();
     work += pending.notifyReady();
     closing.advance();
-    return work + writer.flush() + transfers.flushed();
+    work += writer.flush() + transfers.flushed();
+    // Room that comes free is no event to a link that is being polled, so whoever waits for it asks
+    // each round.
+    quiet =
+        work == 0
+            && !writer.isRefused()
+            && !scheduler.isWaitingForLink()
+            && !scheduler.isDirty()
+            && !pending.hasWaiters();
+    return work;
   }
 
   @Override
@@ -322,6 +362,18 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
    * Hands a frame other than a message to the part that it is for, and returns whether to read on.
    */
   private boolean dispatch(Frame frame) {
+    // Apart from the rest, so that the compiler has a small method on the path of a call.
+    if (frame.type() == Frame.REQUEST) {
+      requests.onRequest(frame);
+    } else if (frame.type() == Frame.REPLY) {
+      requester.onReply(frame);
+    } else {
+      dispatchOther(frame);
+    }
+    return ending == null;
+  }
+
+  private void dispatchOther(Frame frame) {
     int lane = frame.lane();
     switch (frame.type()) {
       case Frame.BEGIN,
@@ -348,7 +400,8 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
       }
       case Frame.BORROWED, Frame.BEGIN_BORROWED ->
           receiveLanes.onBorrowed(frame, calls.receiveLane(lane));
-      case Frame.OPEN, Frame.DEMAND, Frame.END, Frame.STOP, Frame.ERROR -> calls.onFrame(frame);
+      case Frame.OPEN -> responder.onOpen(frame);
+      case Frame.DEMAND, Frame.END, Frame.STOP, Frame.ERROR -> calls.onFrame(frame);
       case Frame.ATTACH, Frame.DETACH, Frame.WROTE -> exports.onFrame(frame);
       case Frame.ATTACHED, Frame.REFUSED, Frame.REVOKE -> remoteRegions.onFrame(frame);
       case Frame.PUT, Frame.GET, Frame.FETCH_ADD, Frame.COMPARE_AND_SWAP -> relay.onFrame(frame);
@@ -363,7 +416,6 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
         }
       }
     }
-    return ending == null;
   }
 
   @Override
@@ -436,6 +488,7 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
     sender.trim();
     encoders.forget();
     receiveLanes.trim();
+    calls.trim();
     transfers.trim();
   }
 

@@ -45,7 +45,8 @@ final class FrameReader {
       }
       ReceiveLane receiveLane =
           Frame.type(header) == Frame.MESSAGE ? receiveLane(Frame.lane(header)) : null;
-      if (receiveLane != null && size <= Frame.MAX_SMALL) {
+      // A packet's last frame is read in place, since copying one message gains nothing.
+      if (receiveLane != null && size <= Frame.MAX_SMALL && at + Frame.span(size) < end) {
         if (body + size > copyEnd) {
           copyStart = at;
           copyEnd = Math.min(end, at + copy.length);

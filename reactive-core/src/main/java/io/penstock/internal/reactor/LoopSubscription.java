@@ -19,6 +19,7 @@ import reactor.util.context.Context;
 public abstract class LoopSubscription<T> implements Subscription, Runnable {
   private static final VarHandle REQUESTED;
   private static final VarHandle SCHEDULED;
+  private static final VarHandle CANCELLED;
 
   static {
     try {
@@ -26,6 +27,8 @@ public abstract class LoopSubscription<T> implements Subscription, Runnable {
           MethodHandles.lookup().findVarHandle(LoopSubscription.class, "requested", long.class);
       SCHEDULED =
           MethodHandles.lookup().findVarHandle(LoopSubscription.class, "scheduled", boolean.class);
+      CANCELLED =
+          MethodHandles.lookup().findVarHandle(LoopSubscription.class, "cancelled", boolean.class);
     } catch (ReflectiveOperationException e) {
       throw new LinkageError(e.getMessage(), e);
     }
@@ -171,7 +174,8 @@ public abstract class LoopSubscription<T> implements Subscription, Runnable {
       stop();
       return;
     }
-    cancelled = true;
+    // Only this thread needs to see it at once.
+    CANCELLED.setRelease(this, true);
     try {
       if (error == null) {
         subscriber.onComplete();

@@ -36,7 +36,7 @@ public abstract class DecodingSubscription<T> extends ReceiveSubscription<T> {
   }
 
   @Override
-  final void take(ByteBuffer buffer, int at, int length) {
+  protected final void take(ByteBuffer buffer, int at, int length) {
     T value;
     try {
       value = codecs.decode(decoder, buffer, at, length);

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * What a request takes from its delivery until its reply has left: credit and counted bytes, or a
  * large message's room.
  */
-final class HeldRequest {
+public final class HeldRequest {
   private final MemoryAccount account;
   private final int cost;
   private final @Nullable ReceiveWindow lender;
@@ -39,7 +39,7 @@ final class HeldRequest {
     }
   }
 
-  void release() {
+  public void release() {
     if (room != null) {
       room.release();
       return;

@@ -259,6 +259,11 @@ public final class ReceiveLane {
     (borrowed ? endpointCredit.window : window).free(cost(length));
   }
 
+  /** Takes over a request that came without a lane. */
+  public void adopt(HeldRequest held) {
+    request = held;
+  }
+
   /** Notes that the handler has answered this lane's request, and whether its reply has left. */
   public void onAnswered(boolean left) {
     HeldRequest held = request;

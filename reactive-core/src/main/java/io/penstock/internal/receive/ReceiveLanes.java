@@ -15,6 +15,7 @@ import io.penstock.internal.send.TrafficCounters;
 import io.penstock.internal.wire.ConnectionLimits;
 import io.penstock.internal.wire.Frame;
 import io.penstock.internal.wire.FrameWriter;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -136,6 +137,42 @@ public final class ReceiveLanes {
     } else {
       lane.onBegin(length, true);
     }
+  }
+
+  /**
+   * Checks and charges the message of a {@link Frame#REQUEST} or {@link Frame#REPLY}. Its caller
+   * must {@link #repay} it or pass it on.
+   */
+  public void admit(int length) {
+    if (!own.isElastic() || length > own.maxMessageSize()) {
+      throw Frame.violation(
+          "a request or reply in one frame that is too long, or was not agreed on");
+    }
+    if (own.borrows(length)) {
+      endpointCredit.window.charge(length + Frame.MESSAGE_CHARGE);
+    }
+  }
+
+  /** Notes that an admitted message has been taken without a lane. */
+  public void count(int length) {
+    counters.count(1, length, length);
+  }
+
+  public void repay(int length) {
+    if (own.borrows(length)) {
+      endpointCredit.window.free(length + Frame.MESSAGE_CHARGE);
+    }
+  }
+
+  /** Gives an admitted message to a new lane after all. */
+  public void passOn(ReceiveLane lane, ByteBuffer packet, int at, int length) {
+    lane.onMessage(packet, at, length, own.borrows(length));
+  }
+
+  /** Counts an admitted request until the result is released, which repays it. */
+  public HeldRequest hold(int length) {
+    return new HeldRequest(
+        account, length + Frame.MESSAGE_CHARGE, own.borrows(length) ? endpointCredit.window : null);
   }
 
   /** Handles {@link Frame#RETURN} for the endpoint's credit. */

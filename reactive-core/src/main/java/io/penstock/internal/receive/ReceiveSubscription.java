@@ -24,8 +24,11 @@ public abstract class ReceiveSubscription<T> extends LoopSubscription<T> {
     super(loop, subscriber);
   }
 
-  /** Returns the lane to read, on the progress thread, or throws why there is none. */
-  protected abstract ReceiveLane find();
+  /**
+   * Returns the lane to read, on the progress thread, or throws why there is none. Null means that
+   * it will {@link #attach} itself if it comes to need one.
+   */
+  protected abstract @Nullable ReceiveLane find();
 
   /** Returns whether it can take a message of this length; if not, it has ended with the reason. */
   boolean fits(int length) {
@@ -33,7 +36,7 @@ public abstract class ReceiveSubscription<T> extends LoopSubscription<T> {
   }
 
   /** Takes a message, which is valid during the call. */
-  abstract void take(ByteBuffer buffer, int at, int length);
+  protected abstract void take(ByteBuffer buffer, int at, int length);
 
   /** Takes a message, which is valid during the call. */
   abstract void take(byte[] array, int at, int length);
@@ -85,12 +88,18 @@ public abstract class ReceiveSubscription<T> extends LoopSubscription<T> {
     looked = true;
     try {
       ReceiveLane found = find();
-      found.attach(this);
-      lane = found;
+      if (found != null) {
+        attach(found);
+      }
     } catch (PenstockException e) {
       refusal = e;
       signal();
     }
+  }
+
+  protected final void attach(ReceiveLane found) {
+    found.attach(this);
+    lane = found;
   }
 
   @Override

@@ -60,7 +60,7 @@ final class ScatterSubscription extends ReceiveSubscription<Long> {
   }
 
   @Override
-  void take(ByteBuffer buffer, int at, int length) {
+  protected void take(ByteBuffer buffer, int at, int length) {
     DataCursor into = new DataCursor();
     into.reset(scatter, length);
     into.copy(false, buffer, at, length);

@@ -27,8 +27,6 @@ import org.jspecify.annotations.Nullable;
  * it is large.
  */
 public final class CreditedLane extends MessageLane {
-  private static final int SHORT = TrafficCounters.cell(Kind.SEND, Tier.SHORT);
-  private static final int BCOPY = TrafficCounters.cell(Kind.SEND, Tier.BCOPY);
 
   /** A part shorter than this is not worth the end of a packet. */
   private static final int MIN_PART = 1024;
@@ -172,7 +170,9 @@ public final class CreditedLane extends MessageLane {
     if (payer == null) {
       return false;
     }
-    if (length <= Frame.MAX_SMALL && payer == window) {
+    // A packet's first message is encoded in place: it may be the only one, and then a batch is a
+    // detour.
+    if (length <= Frame.MAX_SMALL && payer == window && !writer.isBetweenPackets()) {
       if (!batch.hasRoom(length) && !writer.openBatch(length)) {
         return false;
       }
@@ -185,7 +185,7 @@ public final class CreditedLane extends MessageLane {
       codecs.encode(value, encoder, writer.buffer(), at, length);
       writer.append(payer == window ? Frame.MESSAGE : Frame.BORROWED, id, length);
     }
-    counters.count(ByteArrayCodec.is(encoder) && length <= maxShort ? SHORT : BCOPY, length);
+    counters.countSent(length, ByteArrayCodec.is(encoder) && length <= maxShort);
     payer.spend(length + Frame.MESSAGE_CHARGE);
     return true;
   }

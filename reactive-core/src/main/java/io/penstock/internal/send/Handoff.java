@@ -64,12 +64,12 @@ public final class Handoff {
    * Encodes an operation's value, which its caller may reuse, and counts it until it is posted or
    * discarded. Beyond the bounds, it gets an error.
    */
-  void handOver(InFlightOperation op) {
+  public void handOver(InFlightOperation op) {
     try {
       if (!op.requested) {
         count(op);
       }
-      if (op.error() == null) {
+      if (op.error() == null && !op.isArray()) {
         op.materialize(new CodecRunner());
       }
     } catch (PenstockException e) {

@@ -239,6 +239,17 @@ public final class InFlightOperation {
     return description != null;
   }
 
+  /** Marks a message that a source or a handler was asked for, which is therefore never refused. */
+  public InFlightOperation asRequested() {
+    requested = true;
+    return this;
+  }
+
+  /** Returns the array that its caller made, or null if the data is something else. */
+  public byte @Nullable [] ownArray() {
+    return isArray() ? data.array() : null;
+  }
+
   /** Notes that the lane has done something that cannot be undone. */
   public void begin() {
     begun = true;

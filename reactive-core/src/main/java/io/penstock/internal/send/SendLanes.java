@@ -57,6 +57,18 @@ public final class SendLanes {
         scheduler, writer, batch, transfers, codecs, counters, peer, endpointCredit, id, single);
   }
 
+  /** Returns a sender of single frames that shares the endpoint's credit with the lanes. */
+  public SingleFrameSender newSingleFrameSender() {
+    return new SingleFrameSender(
+        writer,
+        scheduler.barriers(),
+        codecs,
+        counters,
+        peer,
+        endpointCredit,
+        transfers.limits().maxShort());
+  }
+
   /** Handles a frame about the endpoint's credit. No lane waits for that, so none is resumed. */
   public void onEndpointFrame(Frame frame) {
     endpointCredit.onFrame(frame, writer);

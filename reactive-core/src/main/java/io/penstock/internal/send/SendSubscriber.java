@@ -119,13 +119,9 @@ public final class SendSubscriber<T> extends LoopSubscriber<T> implements InFlig
     if (replies != null) {
       // First, so that a request which has become its own reply is never on the heap twice.
       listener.onEmitted(false);
-      replies.add(length, ownArray(op));
+      replies.add(length, op.ownArray());
     }
     sender.post(lane, op, this);
-  }
-
-  private static byte @Nullable [] ownArray(InFlightOperation op) {
-    return op.isArray() ? op.data().array() : null;
   }
 
   @Override
@@ -142,7 +138,7 @@ public final class SendSubscriber<T> extends LoopSubscriber<T> implements InFlig
     }
     unfinishedBytes -= op.data().length() + Frame.MESSAGE_CHARGE;
     if (replies != null) {
-      replies.remove(op.data().length(), ownArray(op));
+      replies.remove(op.data().length(), op.ownArray());
       listener.onEmitted(true);
     }
     PenstockException error = op.error();

@@ -11,6 +11,9 @@ public final class TrafficCounters {
   private static final int CELLS = Kind.values().length * TIERS;
   private static final int NO_RESOURCE = 2 * CELLS;
 
+  private static final int SENT_SHORT = cell(Kind.SEND, Tier.SHORT);
+  private static final int SENT_BCOPY = cell(Kind.SEND, Tier.BCOPY);
+
   private final long[] counts = new long[NO_RESOURCE + 1];
 
   public TrafficCounters() {}
@@ -28,6 +31,11 @@ public final class TrafficCounters {
   public void count(int cell, int operations, long bytes) {
     counts[cell] += operations;
     counts[cell + 1] += bytes;
+  }
+
+  /** Counts a message that was copied into a packet. */
+  void countSent(int length, boolean isShort) {
+    count(isShort ? SENT_SHORT : SENT_BCOPY, length);
   }
 
   public void countNoResource() {

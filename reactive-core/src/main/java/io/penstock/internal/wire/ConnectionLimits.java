@@ -60,6 +60,14 @@ public record ConnectionLimits(
     return new ConnectionLimits(window, streamWindow, maxMessageSize, livenessMillis, 0, 0, 0);
   }
 
+  /**
+   * Returns whether a {@link Frame#REQUEST} or {@link Frame#REPLY} of this length is paid with the
+   * endpoint's credit.
+   */
+  public boolean borrows(int length) {
+    return length > streamWindow - Frame.MESSAGE_CHARGE;
+  }
+
   /** Returns the most that a window grows to. */
   public int windowLimit() {
     return Math.max(window, maxWindow);

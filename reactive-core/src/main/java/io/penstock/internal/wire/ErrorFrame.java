@@ -5,6 +5,7 @@ import io.penstock.PenstockException.Reason;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /** An error on the wire: a reason's number, an application's code, and text in UTF-8. */
 public final class ErrorFrame {
@@ -28,6 +29,8 @@ public final class ErrorFrame {
           Reason.TIMED_OUT,
           Reason.UNSUPPORTED,
           Reason.TRANSPORT_ERROR);
+
+  private static final Pattern CONTROL = Pattern.compile("\\p{Cc}");
 
   private static final int REASON = 0;
   private static final int CODE = 1;
@@ -59,7 +62,7 @@ public final class ErrorFrame {
    * Returns a peer's text without the characters that could steer a terminal or forge a log line.
    */
   public static String printable(String text) {
-    return text.replaceAll("\\p{Cc}", "?");
+    return CONTROL.matcher(text).replaceAll("?");
   }
 
   public static void write(FrameWriter writer, int type, int lane, PenstockException error) {

@@ -153,6 +153,12 @@ public final class Frame {
   /** Id, stream or endpoint; bytes of unspent credit by which the window shrinks. */
   public static final int RETURN = 38;
 
+  /** New stream; an {@link EncodedRoute}, and the bytes of a whole request. */
+  public static final int REQUEST = 39;
+
+  /** Stream; the bytes of a whole reply, which ends the call. */
+  public static final int REPLY = 40;
+
   /** A receiver skips unknown types from here up, and takes those below as an error. */
   public static final int FIRST_OPTIONAL = 128;
 
@@ -204,8 +210,12 @@ public final class Frame {
   }
 
   /** Views a frame whose body is known to lie within its packet. */
+  @SuppressWarnings("ReferenceEquality")
   public Frame wrap(ByteBuffer packet, long header, int body) {
-    this.buffer = packet;
+    // Storing a reference costs a collector barrier, and this one rarely changes.
+    if (buffer != packet) {
+      buffer = packet;
+    }
     this.header = header;
     this.body = body;
     return this;

@@ -109,6 +109,16 @@ public final class FrameWriter {
     }
   }
 
+  /** Returns whether the next frame would begin a packet. */
+  public boolean isBetweenPackets() {
+    return !claimed;
+  }
+
+  /** Returns whether the link has refused room since the last {@link #reopen}. */
+  public boolean isRefused() {
+    return refused;
+  }
+
   /** Returns the longest body that fits where the last {@link #reserve} pointed. */
   public int room() {
     return limit - position - Frame.HEADER;
@@ -134,6 +144,7 @@ public final class FrameWriter {
     }
   }
 
+  @SuppressWarnings("ReferenceEquality") // Storing the same buffer again costs a collector barrier.
   private int claim(int length) {
     if (refused) {
       return NO_ROOM;
@@ -150,7 +161,9 @@ public final class FrameWriter {
       refused = true;
       return NO_ROOM;
     }
-    buffer = packet.buffer();
+    if (buffer != packet.buffer()) {
+      buffer = packet.buffer();
+    }
     position = packet.offset();
     limit = position + packet.capacity();
     return position + Frame.HEADER;

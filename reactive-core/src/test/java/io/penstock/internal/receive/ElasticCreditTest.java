@@ -43,7 +43,7 @@ class ElasticCreditTest {
   @Test
   void aRequestBorrowsWhatItsWindowLacksAndIsOfferedWhenThatIsGone() {
     for (int length : List.of(68, 69, 367, 69)) {
-      Recorder.on(peer.endpoint.request("r", new byte[length]));
+      Recorder.on(peer.endpoint.stream("s", new byte[length]));
     }
     assertThat(peer.takeTypes())
         .filteredOn(type -> type != Frame.OPEN)

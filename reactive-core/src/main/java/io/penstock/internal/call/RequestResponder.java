@@ -1,0 +1,324 @@
+package io.penstock.internal.call;
+
+import static java.util.Objects.requireNonNull;
+
+import io.penstock.Encoder;
+import io.penstock.Endpoint;
+import io.penstock.PenstockException;
+import io.penstock.internal.budget.QueuedReplies;
+import io.penstock.internal.codec.CodecRunner;
+import io.penstock.internal.loop.ProgressLoop;
+import io.penstock.internal.receive.HeldRequest;
+import io.penstock.internal.receive.ReceiveLanes;
+import io.penstock.internal.send.Handoff;
+import io.penstock.internal.send.InFlightOperation;
+import io.penstock.internal.send.Sender;
+import io.penstock.internal.send.SingleFrameSender;
+import io.penstock.internal.wire.EncodedRoute;
+import io.penstock.internal.wire.Frame;
+import io.penstock.internal.wire.FrameWriter;
+import java.nio.ByteBuffer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
+import org.reactivestreams.Subscription;
+import reactor.core.CoreSubscriber;
+import reactor.core.Fuseable;
+import reactor.core.publisher.Operators;
+
+/**
+ * Answers the requests that come as one frame. Each needs one small record, and becomes a {@link
+ * CallStream} only if it has to wait or its reply is no single frame.
+ */
+public final class RequestResponder {
+  private final ProgressLoop loop;
+  private final Handoff handoff;
+  private final Sender sender;
+  private final SingleFrameSender frames;
+  private final FrameWriter writer;
+  private final ReceiveLanes credit;
+  private final CodecRunner decoders;
+  private final QueuedReplies replies;
+  private final CallTable table;
+  private final Responder streams;
+  private final RouteTable routes;
+  private final Supplier<Endpoint> endpoint;
+  private final EncodedRoute name = EncodedRoute.reusable();
+
+  public RequestResponder(
+      ProgressLoop loop,
+      Handoff handoff,
+      Sender sender,
+      SingleFrameSender frames,
+      FrameWriter writer,
+      ReceiveLanes credit,
+      CodecRunner decoders,
+      QueuedReplies replies,
+      CallTable table,
+      Responder streams,
+      RouteTable routes,
+      Supplier<Endpoint> endpoint) {
+    this.loop = loop;
+    this.handoff = handoff;
+    this.sender = sender;
+    this.frames = frames;
+    this.writer = writer;
+    this.credit = credit;
+    this.decoders = decoders;
+    this.replies = replies;
+    this.table = table;
+    this.streams = streams;
+    this.routes = routes;
+    this.endpoint = endpoint;
+  }
+
+  /** Handles {@link Frame#REQUEST}. */
+  public void onRequest(Frame frame) {
+    int id = frame.lane();
+    table.checkPeersId(id);
+    name.read(frame);
+    int at = frame.bytesAt(name.words());
+    int length = frame.bytesLength(name.words());
+    credit.admit(length);
+    RouteTable.Route<?, ?> route;
+    try {
+      table.checkAccepting();
+      route = routes.findRequest(name);
+    } catch (PenstockException e) {
+      credit.repay(length);
+      table.writeError(id, e);
+      return;
+    }
+    if (replies.hasRoom()) {
+      credit.count(length);
+      serve(id, route, frame.buffer(), at, length);
+    } else {
+      // In a lane, it waits until the endpoint's replies have left.
+      credit.passOn(
+          streams.open(id, InteractionType.REQUEST, 1, route).receiveLane,
+          frame.buffer(),
+          at,
+          length);
+    }
+  }
+
+  private <I, O> void serve(
+      int id, RouteTable.Route<I, O> route, ByteBuffer packet, int at, int length) {
+    ReplySubscriber<O> call = new ReplySubscriber<>(id, length, route.encoder());
+    try {
+      I request = decoders.decode(route.decoder(), packet, at, length);
+      Publisher<? extends O> result =
+          requireNonNull(
+              requireNonNull(route.ofOne()).apply(endpoint.get(), request),
+              "the handler returned null");
+      // Reactor marks the results that are known already, such as Mono.just, which need no
+      // subscriber.
+      if (result instanceof Fuseable.ScalarCallable<?> known) {
+        call.onKnown(known);
+      } else {
+        result.subscribe(call);
+      }
+    } catch (Throwable e) {
+      call.fail(e);
+    }
+    call.awaitAnswer();
+  }
+
+  /**
+   * Waits for one handler's result.
+   *
+   * <pre>
+   * CALLING -> WAITING   the handler has returned without an answer; it is now in the table, and counted
+   * CALLING, WAITING -> DONE   it was answered, cancelled or cut, or a stream has taken over
+   * </pre>
+   */
+  private final class ReplySubscriber<O> implements CoreSubscriber<O>, OpenCall {
+    private final int id;
+    private final int requestLength;
+    private final Encoder<? super O> encoder;
+    private State state = State.CALLING;
+    private @Nullable HeldRequest request;
+    private @Nullable Subscription upstream;
+
+    /** Whether the result has signalled an answer. Its signals are serial, which orders this. */
+    private boolean answered;
+
+    ReplySubscriber(int id, int requestLength, Encoder<? super O> encoder) {
+      this.id = id;
+      this.requestLength = requestLength;
+      this.encoder = encoder;
+    }
+
+    @SuppressWarnings("unchecked") // The callable is the publisher of O itself.
+    void onKnown(Fuseable.ScalarCallable<?> known) throws Exception {
+      O value = (O) known.call();
+      if (value == null) {
+        complete();
+      } else {
+        reply(value);
+      }
+    }
+
+    void awaitAnswer() {
+      if (state == State.CALLING) {
+        state = State.WAITING;
+        request = credit.hold(requestLength);
+        table.add(this);
+      }
+    }
+
+    @Override
+    public void onSubscribe(Subscription subscription) {
+      if (handoff.isDirect()) {
+        start(subscription);
+      } else {
+        loop.enqueue(() -> start(subscription));
+      }
+    }
+
+    private void start(Subscription subscription) {
+      if (state == State.DONE) {
+        subscription.cancel();
+        return;
+      }
+      upstream = subscription;
+      try {
+        subscription.request(1);
+      } catch (Throwable e) {
+        fail(e);
+      }
+    }
+
+    @Override
+    public void onNext(O value) {
+      requireNonNull(value, "a handler emitted null");
+      if (answered) {
+        Operators.onNextDropped(value, currentContext());
+        return;
+      }
+      answered = true;
+      if (handoff.isDirect()) {
+        reply(value);
+        return;
+      }
+      InFlightOperation message = new InFlightOperation().load(value, encoder).asRequested();
+      handoff.handOver(message);
+      loop.enqueue(() -> reply(message));
+    }
+
+    @Override
+    public void onError(Throwable error) {
+      if (!answered) {
+        answered = true;
+        handoff.run(() -> fail(error));
+      }
+    }
+
+    @Override
+    public void onComplete() {
+      if (!answered) {
+        answered = true;
+        handoff.run(this::complete);
+      }
+    }
+
+    private void reply(O value) {
+      if (state == State.DONE) {
+        Operators.onDiscard(value, currentContext());
+        return;
+      }
+      try {
+        if (frames.trySend(id, null, value, encoder)) {
+          end();
+        } else {
+          replyOnStream(new InFlightOperation().load(value, encoder).asRequested());
+        }
+      } catch (PenstockException e) {
+        fail(e);
+      }
+    }
+
+    private void reply(InFlightOperation message) {
+      if (state == State.DONE) {
+        message.discard();
+      } else if (frames.trySend(id, null, message)) {
+        end();
+      } else {
+        replyOnStream(message);
+      }
+    }
+
+    private void replyOnStream(InFlightOperation message) {
+      awaitAnswer();
+      state = State.DONE;
+      table.upgrade(id, false).reply(sender, message, requireNonNull(request), replies);
+    }
+
+    private void complete() {
+      if (state != State.DONE) {
+        writer.control(Frame.END, id);
+        end();
+      }
+    }
+
+    void fail(Throwable error) {
+      if (state != State.DONE) {
+        table.writeError(id, table.describe(error, false));
+        end();
+      }
+    }
+
+    private void end() {
+      if (state == State.CALLING) {
+        credit.repay(requestLength);
+      } else {
+        requireNonNull(request).release();
+        table.onInactive();
+        table.remove(id);
+      }
+      state = State.DONE;
+    }
+
+    @Override
+    public int id() {
+      return id;
+    }
+
+    @Override
+    public @Nullable CallStream asStream() {
+      return null;
+    }
+
+    @Override
+    public void onFrame(Frame frame) {
+      if (frame.type() == Frame.ERROR || frame.type() == Frame.STOP) {
+        cancel();
+      }
+    }
+
+    @Override
+    public void cut(PenstockException cause) {
+      table.writeCut(id);
+      cancel();
+    }
+
+    @Override
+    public void abort(Throwable error, boolean atOnce) {
+      cancel();
+    }
+
+    /** The handler's code hears of it from a task of its own. */
+    private void cancel() {
+      end();
+      if (upstream != null) {
+        loop.execute(upstream::cancel);
+      }
+    }
+  }
+
+  private enum State {
+    CALLING,
+    WAITING,
+    DONE
+  }
+}

@@ -1,0 +1,28 @@
+package io.penstock.internal.call;
+
+import io.penstock.internal.wire.EncodedRoute;
+import org.jspecify.annotations.Nullable;
+
+/** The routes that an endpoint has called lately, encoded. */
+final class RouteCache {
+  private static final int SLOTS = 32;
+
+  private record Entry(String route, EncodedRoute encoded) {}
+
+  private final @Nullable Entry[] entries = new Entry[SLOTS];
+
+  /** Returns null for a route that is too long. */
+  @Nullable EncodedRoute encode(String route) {
+    int slot = route.hashCode() & (SLOTS - 1);
+    Entry entry = entries[slot];
+    if (entry == null || !entry.route().equals(route)) {
+      byte[] utf8 = RouteTable.encode(route);
+      if (utf8.length > EncodedRoute.MAX_LENGTH) {
+        return null;
+      }
+      entry = new Entry(route, EncodedRoute.of(utf8));
+      entries[slot] = entry;
+    }
+    return entry.encoded();
+  }
+}

@@ -1,0 +1,92 @@
+package io.penstock.internal.wire;
+
+import io.penstock.spi.os.Words;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A route as it begins a {@link Frame#REQUEST}: a length byte and the UTF-8, padded with zeros to
+ * whole words. As a key, it finds a handler without making a string.
+ */
+public final class EncodedRoute {
+  /** The most bytes of a route. */
+  public static final int MAX_LENGTH = 255;
+
+  private final long[] words;
+  private int count;
+
+  private EncodedRoute(long[] words) {
+    this.words = words;
+    count = words.length;
+  }
+
+  /** Encodes a route of at most {@link #MAX_LENGTH} bytes. */
+  public static EncodedRoute of(byte[] utf8) {
+    ByteBuffer bytes =
+        ByteBuffer.allocate(wordsOf(utf8.length) * Frame.WORD).order(ByteOrder.LITTLE_ENDIAN);
+    bytes.put(0, (byte) utf8.length).put(1, utf8);
+    long[] words = new long[wordsOf(utf8.length)];
+    bytes.asLongBuffer().get(words);
+    return new EncodedRoute(words);
+  }
+
+  /** Returns one to {@link #read} into, again and again. */
+  public static EncodedRoute reusable() {
+    return new EncodedRoute(new long[wordsOf(MAX_LENGTH)]);
+  }
+
+  private static int wordsOf(int length) {
+    return length / Frame.WORD + 1;
+  }
+
+  /** Copies a frame's route, so that the peer cannot change it afterwards. */
+  public void read(Frame frame) {
+    words[0] = frame.word(0);
+    count = wordsOf((int) words[0] & 0xFF);
+    for (int i = 1; i < count; i++) {
+      words[i] = frame.word(i);
+    }
+  }
+
+  /** Returns how many words it takes. */
+  public int words() {
+    return count;
+  }
+
+  public void write(ByteBuffer packet, int at) {
+    for (int i = 0; i < count; i++) {
+      Words.putLong(packet, at + i * Frame.WORD, words[i]);
+    }
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    if (!(other instanceof EncodedRoute route) || route.count != count) {
+      return false;
+    }
+    long difference = 0;
+    for (int i = 0; i < count; i++) {
+      difference |= words[i] ^ route.words[i];
+    }
+    return difference == 0;
+  }
+
+  @Override
+  public int hashCode() {
+    long hash = 0;
+    for (int i = 0; i < count; i++) {
+      hash = 31 * hash + words[i];
+    }
+    return Long.hashCode(hash);
+  }
+
+  /** Returns the route's text. */
+  @Override
+  public String toString() {
+    ByteBuffer bytes = ByteBuffer.allocate(count * Frame.WORD);
+    write(bytes, 0);
+    return new String(bytes.array(), 1, Byte.toUnsignedInt(bytes.get(0)), StandardCharsets.UTF_8);
+  }
+}

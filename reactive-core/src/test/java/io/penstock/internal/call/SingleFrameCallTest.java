@@ -1,0 +1,163 @@
+package io.penstock.internal.call;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.penstock.Node;
+import io.penstock.PenstockException.Reason;
+import io.penstock.internal.testing.Recorder;
+import io.penstock.internal.testing.ScriptedPeer;
+import io.penstock.internal.wire.ConnectionLimits;
+import io.penstock.internal.wire.ErrorFrame;
+import io.penstock.internal.wire.Frame;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
+
+/** Requests and replies of one frame, and each event that makes such a call a stream. */
+class SingleFrameCallTest {
+  private static final int OURS = Frame.FIRST_STREAM;
+  private static final int THEIRS = Frame.FIRST_STREAM + 1;
+
+  /** The route {@code r}: its length, and its one byte. */
+  private static final long ROUTE = 1 | 'r' << 8;
+
+  private static final ConnectionLimits PEER =
+      new ConnectionLimits(1000, 100, 1 << 20, 30_000, 500, 4000, 4);
+
+  private Mono<byte[]> result = Mono.just(new byte[3]);
+
+  @AutoClose
+  private final ScriptedPeer peer =
+      new ScriptedPeer(
+          Node.builder()
+              .receiveMemory(1 << 30)
+              .drainTimeout(Duration.ofSeconds(1))
+              .onRequest("r", (from, request) -> result),
+          PEER);
+
+  private Recorder<byte[]> call(int length, long demand) {
+    return Recorder.on(peer.endpoint.request("r", new byte[length]), demand);
+  }
+
+  private void assertNothingLeft() {
+    peer.manual.runUntilIdle();
+    assertThat(peer.endpoint.stats().openStreams()).isZero();
+    assertThat(peer.memory.heldBytes()).isZero();
+    assertThat(peer.closed.ends).isZero();
+  }
+
+  @Test
+  void aCallIsOneFrameEachWay() {
+    Recorder<byte[]> reply = call(5, 1);
+    assertThat(peer.take())
+        .singleElement()
+        .satisfies(
+            frame -> {
+              assertThat(frame.type()).isEqualTo(39);
+              assertThat(frame.word(0)).isEqualTo(ROUTE);
+              assertThat(frame.body().limit()).isEqualTo(Frame.WORD + 5);
+            });
+    peer.send(40, OURS, new byte[] {7});
+    assertThat(reply.values).containsExactly(new byte[] {7});
+    assertThat(reply.isComplete()).isTrue();
+
+    peer.send(Frame.REQUEST, THEIRS, new byte[5], ROUTE);
+    assertThat(peer.takeTypes()).containsExactly(Frame.REPLY);
+    assertNothingLeft();
+  }
+
+  @Test
+  void withoutCreditOrRoomARequestOpensAStream() {
+    call(468, 1);
+    call(69, 1);
+    assertThat(peer.takeTypes()).containsExactly(Frame.REQUEST, Frame.OPEN, Frame.OFFER);
+    peer.setFull(true);
+    call(1, 1);
+    peer.setFull(false);
+    assertThat(peer.takeTypes()).containsExactly(Frame.OPEN, Frame.MESSAGE);
+  }
+
+  @Test
+  void aReplyWaitsForItsSubscribersDemand() {
+    Recorder<byte[]> reply = call(5, 0);
+    peer.take();
+    peer.send(Frame.REPLY, OURS, new byte[5000]);
+    assertThat(peer.memory.heldBytes()).isEqualTo(5032);
+    reply.subscription.request(1);
+    assertNothingLeft();
+    assertThat(reply.values).hasSize(1);
+  }
+
+  @Test
+  void aReplyToACancelledOrCutCallIsDropped() {
+    Recorder<byte[]> cancelled = call(5, 1);
+    peer.take();
+    cancelled.subscription.cancel();
+    assertThat(peer.takeTypes()).containsExactly(Frame.ERROR);
+    peer.send(Frame.BEGIN_BORROWED, OURS, 60_000);
+    peer.send(Frame.REPLY, OURS, new byte[10_000]);
+    assertThat(peer.takeSum(Frame.CREDIT)).isEqualTo(70_064);
+
+    Recorder<byte[]> cut = call(5, 1);
+    Recorder.on(peer.endpoint.closeGracefully());
+    peer.take();
+    peer.manual.pass(Duration.ofSeconds(1));
+    peer.send(Frame.REPLY, OURS + 2, new byte[1]);
+    assertThat(cut.reason()).isEqualTo(Reason.CLOSED);
+    assertNothingLeft();
+  }
+
+  @Test
+  void aLongReplyIsOfferedAndItsRequestCountsUntilItHasLeft() {
+    result = Mono.just(new byte[2000]);
+    peer.send(Frame.REQUEST, THEIRS, new byte[8], ROUTE);
+    assertThat(peer.takeTypes()).containsExactly(Frame.OFFER);
+    assertThat(peer.memory.heldBytes()).isEqualTo(2040);
+    peer.send(Frame.GRANT, THEIRS, 1, 0);
+    assertThat(peer.takeTypes()).containsExactly(Frame.PART);
+    assertNothingLeft();
+  }
+
+  @Test
+  void aCancelReachesAHandlerThatHasNotAnswered() {
+    AtomicBoolean cancelled = new AtomicBoolean();
+    result = Mono.<byte[]>never().doOnCancel(() -> cancelled.set(true));
+    peer.send(Frame.REQUEST, THEIRS, new byte[8], ROUTE);
+    assertThat(peer.endpoint.stats().openStreams()).isOne();
+    peer.send(Frame.ERROR, THEIRS, ErrorFrame.number(Reason.CANCELLED), 0);
+    assertThat(cancelled).isTrue();
+    assertThat(peer.take()).isEmpty();
+    assertNothingLeft();
+  }
+
+  @Test
+  void aHandlerOnAnotherThreadAnswersInOneFrameAndHoldsUpAGracefulCloseUntilThen() {
+    Sinks.One<byte[]> later = Sinks.one();
+    result = later.asMono();
+    peer.send(Frame.REQUEST, THEIRS, new byte[8], ROUTE);
+    Recorder.on(peer.endpoint.closeGracefully());
+    assertThat(peer.take()).isEmpty();
+    later.tryEmitValue(new byte[3]).orThrow();
+    assertThat(peer.takeTypes()).containsExactly(Frame.REPLY, Frame.GOODBYE);
+  }
+
+  @Test
+  void aRouteThatReachesBeyondItsFrameIsAViolation() {
+    peer.send(Frame.REQUEST, THEIRS, 200, 0);
+    assertThat(peer.closed.reason()).isEqualTo(Reason.PROTOCOL_ERROR);
+  }
+
+  @Test
+  void requestsBeyondTheEndpointsCreditAreAViolation() {
+    result = Mono.never();
+    for (int call = 0; call < 4; call++) {
+      peer.send(Frame.REQUEST, THEIRS + 2 * call, new byte[60_000], ROUTE);
+    }
+    assertThat(peer.closed.ends).isZero();
+    peer.send(Frame.REQUEST, THEIRS + 8, new byte[60_000], ROUTE);
+    assertThat(peer.closed.reason()).isEqualTo(Reason.PROTOCOL_ERROR);
+  }
+}
