@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.penstock.internal.loop.LoopTask;
 import io.penstock.internal.loop.ProgressLoop;
+import java.lang.ref.WeakReference;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.reactivestreams.Subscription;
@@ -31,14 +32,23 @@ abstract class LoopSubscriber<T> extends LoopTask implements CoreSubscriber<T> {
   /** About the most bytes that a source is asked for and has not delivered. */
   private static final int BATCH_BYTES = 16 << 20;
 
+  /** With this many items on their way at once, a source gets a {@link HandoffRing}. */
+  private static final int BUSY = 8;
+
   private final ProgressLoop loop;
   private final Handoff handoff;
   private final Context context;
   private volatile @Nullable Subscription upstream;
 
-  // The source's signals are serial, which orders its accesses to this count.
+  // The source's signals are serial, which orders its accesses to the next two.
   private long handedOver;
-  private long takenOver;
+
+  /**
+   * Weak, so that only its own task keeps a ring: an idle source's is collected, and is empty then.
+   */
+  private @Nullable WeakReference<HandoffRing> ring;
+
+  private volatile long takenOver;
   private long requested;
   private long received;
   private long askAgainAt;
@@ -113,7 +123,10 @@ abstract class LoopSubscriber<T> extends LoopTask implements CoreSubscriber<T> {
       // ones.
       long most = Math.min(Math.min(BATCH, received + 1), Math.max(1, BATCH_BYTES / length));
       long target = Math.min(received + Math.min(most, wanted(expectedLength)), end);
-      long count = Math.min(target - requested, Math.max(1, Math.min(STEP, STEP_BYTES / length)));
+      // A source that still owes items is not emitting inside request, and each request may cost it
+      // a task.
+      long step = requested > received ? BATCH : Math.max(1, Math.min(STEP, STEP_BYTES / length));
+      long count = Math.min(target - requested, step);
       // Counted before the call, because the source may emit inside it.
       requested += Math.max(count, 0);
       askAgainAt = received + Math.max(1, (requested - received) / 2);
@@ -182,7 +195,16 @@ abstract class LoopSubscriber<T> extends LoopTask implements CoreSubscriber<T> {
 
   /** A source may move between threads, and an item must not pass those that are on their way. */
   private boolean isInOrder() {
-    return handoff.isDirect() && handedOver == takenOver;
+    return handoff.isDirect() && handedOver == takenOver && (ring == null || isRingEmpty());
+  }
+
+  private boolean isRingEmpty() {
+    HandoffRing current = currentRing();
+    return current == null || current.isEmpty();
+  }
+
+  private @Nullable HandoffRing currentRing() {
+    return ring == null ? null : ring.get();
   }
 
   @Override
@@ -198,29 +220,64 @@ abstract class LoopSubscriber<T> extends LoopTask implements CoreSubscriber<T> {
   }
 
   private void handOver(T item) {
-    InFlightOperation op = load(item);
-    op.requested = true;
-    handoff.handOver(op);
-    handedOver++;
-    loop.enqueue(
-        () -> {
-          takenOver++;
+    HandoffRing current = currentRing();
+    if (current == null && handedOver - takenOver >= BUSY) {
+      current = new HandoffRing(loop, this::takeOver);
+      ring = new WeakReference<>(current);
+    }
+    if (current == null) {
+      InFlightOperation op = prepare(item);
+      handedOver++;
+      loop.enqueue(() -> arrive(op));
+    } else if (current.isFull()) {
+      loop.enqueue(this::overflow);
+    } else {
+      addTo(current, item);
+    }
+  }
 
-          if (count()) {
-            accept(op);
-          } else {
-            op.discard();
-          }
-        });
+  @SuppressWarnings("NonAtomicVolatileUpdate") // Only the progress thread writes it.
+  private void arrive(InFlightOperation op) {
+    takenOver++;
+    takeOver(op);
+  }
+
+  /** Makes an item safe from its source, which may reuse it once {@code onNext} has returned. */
+  final InFlightOperation prepare(T item) {
+    InFlightOperation op = load(item).asRequested();
+    handoff.handOver(op);
+    return op;
+  }
+
+  /** Adds an item to a ring on the source's thread. */
+  void addTo(HandoffRing to, T item) {
+    to.add(prepare(item));
+  }
+
+  /** Uses what {@link #addTo} added. */
+  void acceptFromRing(Object item) {
+    accept((InFlightOperation) item);
+  }
+
+  private void takeOver(Object item) {
+    if (count()) {
+      acceptFromRing(item);
+    } else if (item instanceof InFlightOperation op) {
+      op.discard();
+    }
+  }
+
+  private void overflow() {
+    stop(
+        ended
+            ? null
+            : Exceptions.failWithOverflow(
+                "a source emitted more than the " + requested + " items requested"));
   }
 
   private boolean count() {
     if (ended || received == requested) {
-      stop(
-          ended
-              ? null
-              : Exceptions.failWithOverflow(
-                  "a source emitted more than the " + requested + " items requested"));
+      overflow();
       return false;
     }
     if (++received == askAgainAt) {

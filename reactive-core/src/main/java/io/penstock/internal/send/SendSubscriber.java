@@ -3,6 +3,7 @@ package io.penstock.internal.send;
 import io.penstock.Encoder;
 import io.penstock.PenstockException;
 import io.penstock.internal.budget.QueuedReplies;
+import io.penstock.internal.codec.ByteArrayCodec;
 import io.penstock.internal.codec.CodecRunner;
 import io.penstock.internal.loop.ProgressLoop;
 import io.penstock.internal.wire.Frame;
@@ -91,17 +92,52 @@ public final class SendSubscriber<T> extends LoopSubscriber<T> implements InFlig
 
   @Override
   void accept(T item) {
+    send(item, encoder);
+  }
+
+  private <V> void send(V value, Encoder<? super V> codec) {
     try {
-      int length = CodecRunner.size(item, encoder);
+      int length = CodecRunner.size(value, codec);
       noteLength(length);
-      if (lane.trySend(item, encoder, length)) {
+      if (lane.trySend(value, codec, length)) {
         return;
       }
     } catch (PenstockException e) {
       stop(e);
       return;
     }
-    accept(sender.newOperation().load(item, encoder));
+    accept(sender.newOperation().load(value, codec));
+  }
+
+  @Override
+  void addTo(HandoffRing ring, T item) {
+    if (ByteArrayCodec.is(encoder)) {
+      ring.add(item);
+      return;
+    }
+    try {
+      int length = CodecRunner.size(item, encoder);
+      if (length <= Frame.MAX_SMALL) {
+        ring.add(item, encoder, length);
+      } else {
+        ring.add(prepare(item));
+      }
+    } catch (PenstockException e) {
+      InFlightOperation failed = new InFlightOperation();
+      failed.fail(e);
+      ring.add(failed);
+    }
+  }
+
+  @Override
+  void acceptFromRing(Object item) {
+    if (item instanceof HandoffRing.Slot slot) {
+      send(slot, HandoffRing.COPY);
+    } else if (item instanceof byte[] array) {
+      send(array, ByteArrayCodec.INSTANCE);
+    } else {
+      super.acceptFromRing(item);
+    }
   }
 
   @Override

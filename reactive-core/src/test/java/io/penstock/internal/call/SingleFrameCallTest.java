@@ -76,6 +76,7 @@ class SingleFrameCallTest {
     assertThat(peer.takeTypes()).containsExactly(Frame.REQUEST, Frame.OPEN, Frame.OFFER);
     peer.setFull(true);
     call(1, 1);
+    assertThat(peer.take()).isEmpty();
     peer.setFull(false);
     assertThat(peer.takeTypes()).containsExactly(Frame.OPEN, Frame.MESSAGE);
   }
