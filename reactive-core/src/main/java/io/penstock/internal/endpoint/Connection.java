@@ -85,6 +85,8 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
   private final Endpoint endpoint;
   private long messagesConfirmed;
   private boolean relayFirst;
+  private int packetsInPoll;
+  private int packetsInLastPoll;
   private boolean woken;
 
   /**
@@ -295,6 +297,10 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
           link.flush();
           return 0;
         }
+        if (packetsInPoll > 0) {
+          packetsInLastPoll = packetsInPoll;
+          packetsInPoll = 0;
+        }
         if (ending == null) {
           work += send();
           liveness.advance();
@@ -351,8 +357,9 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
     if (ending == null) {
       liveness.heard();
       reader.read(buffer, offset, length);
-      if (length <= Frame.MAX_SMALL) {
-        // A lone message's answer leaves before the link waits for the next cache line.
+      // A lone message's answer leaves before the link waits for the next cache line. Once packets
+      // come several to a poll, their answers share packets, which costs the peer far fewer waits.
+      if (++packetsInPoll == 1 && packetsInLastPoll <= 1 && length <= Frame.MAX_SMALL) {
         writer.commit();
       }
     }
