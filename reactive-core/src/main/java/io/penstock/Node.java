@@ -116,7 +116,8 @@ public interface Node extends AutoCloseable {
 
     /**
      * Sets the room that the whole node may reserve for incoming messages larger than their window.
-     * Default 256 MiB; never less than {@link #maxMessageSize}.
+     * One that lies whole and unread counts against its own endpoint only. Default 256 MiB; never
+     * less than {@link #maxMessageSize}.
      */
     Builder largeMessageMemory(long bytes);
 

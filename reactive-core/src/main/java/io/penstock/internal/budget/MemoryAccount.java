@@ -36,7 +36,7 @@ public final class MemoryAccount {
   private final LoopTask publisher;
   private long unpublished;
   private long unpublishedRequests;
-  private boolean watchingRequests;
+  private boolean watching;
 
   // The budget's lock guards all that follows. The volatile fields are also read without it.
   private final Set<Reservation> waitingMessages = new LinkedHashSet<>();
@@ -128,6 +128,11 @@ public final class MemoryAccount {
     return taken > budget.free();
   }
 
+  /** Returns whether the budget is full, with all that this takes counted. */
+  boolean fillsBudget() {
+    return budget.isFullWith(taken);
+  }
+
   /**
    * Returns whether windows should shrink. It lies well beyond the share, so that they do not
    * swing.
@@ -144,8 +149,8 @@ public final class MemoryAccount {
   public Reservation reserve(int length, boolean request, boolean onHeap, Runnable onGranted) {
     Reservation reservation = new Reservation(this, length, request, true, onHeap, onGranted);
     budget.update(() -> budget.enqueue(reservation));
-    if (request && !reservation.isGranted() && !watchingRequests) {
-      watchRequests();
+    if (!reservation.isGranted() && !watching) {
+      watch();
     }
     return reservation;
   }
@@ -171,16 +176,20 @@ public final class MemoryAccount {
     return reservation;
   }
 
-  private void watchRequests() {
+  /**
+   * For as long as anything of this account waits, has the budget look for waits that would not
+   * end.
+   */
+  private void watch() {
     synchronized (budget) {
-      watchingRequests = !waitingRequests.isEmpty();
+      watching = isWaiting();
     }
-    if (watchingRequests) {
+    if (watching) {
       loop.schedule(
           UnansweredRequests.PACE_NANOS,
           () -> {
             budget.relieve(nanoTime());
-            watchRequests();
+            watch();
           });
     }
   }

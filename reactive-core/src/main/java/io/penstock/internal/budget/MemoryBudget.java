@@ -1,9 +1,11 @@
 package io.penstock.internal.budget;
 
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The bytes that peers may make one or more nodes hold, and the line in which endpoints wait for
@@ -18,6 +20,11 @@ import java.util.Set;
  * Callbacks run after it is released, because a stopped loop runs its tasks on the caller's thread.
  */
 public final class MemoryBudget {
+  /**
+   * How far into an account's line a grant is looked for, past those that can only come outside.
+   */
+  private static final int MAX_PASSED = 64;
+
   /** The budget of all nodes that set none. */
   public static final MemoryBudget SHARED =
       new MemoryBudget(Runtime.getRuntime().maxMemory() / 4, HeapGuard.JVM);
@@ -37,8 +44,8 @@ public final class MemoryBudget {
 
   private volatile long free;
   private volatile long freeForRequests;
-  private boolean messageOutside;
-  private boolean requestOutside;
+  private @Nullable Reservation messageOutside;
+  private @Nullable Reservation requestOutside;
 
   public MemoryBudget(long limit, HeapGuard guard) {
     this.limit = limit;
@@ -48,6 +55,10 @@ public final class MemoryBudget {
 
   long free() {
     return free;
+  }
+
+  boolean isFullWith(long takenByOne) {
+    return free <= Math.max(0, takenByOne - limit / 2);
   }
 
   long freeForRequests() {
@@ -105,17 +116,18 @@ public final class MemoryBudget {
     return forRequests ? Math.min(room, freeForRequests - limit / 8) : room;
   }
 
-  void setOutside(boolean request, boolean occupied) {
+  void setOutside(boolean request, @Nullable Reservation holder) {
     if (request) {
-      requestOutside = occupied;
+      requestOutside = holder;
     } else {
-      messageOutside = occupied;
+      messageOutside = holder;
     }
   }
 
   void enqueue(Reservation reservation) {
     reservation.account.waiting(reservation.request).add(reservation);
     turns.add(reservation.account);
+    reservation.account.node.onWaiting(reservation);
   }
 
   /**
@@ -141,12 +153,22 @@ public final class MemoryBudget {
   }
 
   private boolean serveFirst(Set<Reservation> line, List<Reservation> granted) {
-    Reservation first = line.isEmpty() ? null : line.iterator().next();
-    if (first == null || !tryGrant(first)) {
-      return false;
+    Iterator<Reservation> each = line.iterator();
+    for (int passed = 0; passed < MAX_PASSED && each.hasNext(); passed++) {
+      Reservation next = each.next();
+      if (tryGrant(next)) {
+        each.remove();
+        return granted.add(next);
+      }
+      if (!fitsNoShare(next)) {
+        break;
+      }
     }
-    line.remove(first);
-    return granted.add(first);
+    return false;
+  }
+
+  private boolean fitsNoShare(Reservation reservation) {
+    return reservation.length > limit / (reservation.request ? 4 : 2);
   }
 
   boolean tryGrant(Reservation reservation) {
@@ -155,31 +177,33 @@ public final class MemoryBudget {
       return false;
     }
     boolean inside = reservation.length <= share(account, reservation.request);
-    // An endpoint that has something under way waits for that, and leaves the place to others.
+    // An endpoint that has something under way waits for that, unless its share would never do.
+    boolean idle = (reservation.request ? account.countedRequests : account.fillingMessages) == 0;
     boolean outside =
         reservation.next
-            && (reservation.request
-                ? !requestOutside && account.countedRequests == 0
-                : !messageOutside && account.fillingMessages == 0);
+            && (idle || fitsNoShare(reservation))
+            && (reservation.request ? requestOutside : messageOutside) == null;
     if (inside || outside) {
       reservation.grant(inside);
     }
     return inside || outside;
   }
 
-  /** Stops counting one request, if others have waited behind it for too long. */
+  /** Ends waits that would not end by themselves. */
   void relieve(long nowNanos) {
     update(
         () -> {
           for (MemoryAccount account : turns) {
-            Set<Reservation> line = account.waiting(true);
-            if (!line.isEmpty()
-                && unanswered.excuseOne(
-                    account,
-                    line.iterator().next().length <= freeForRequests / 2,
-                    nowNanos,
-                    limit)) {
-              return;
+            account.waiting(false).stream()
+                .limit(1)
+                .forEach(first -> account.node.relieve(first, nowNanos));
+            for (Reservation first : account.waiting(true).stream().limit(1).toList()) {
+              account.node.relieve(first, nowNanos);
+              // Excusing makes no room among large messages.
+              if (account.node.hasRoom(first)) {
+                unanswered.excuseOne(
+                    account, first.length <= freeForRequests / 2, requestOutside, nowNanos, limit);
+              }
             }
           }
         });

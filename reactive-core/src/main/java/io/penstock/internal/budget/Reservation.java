@@ -44,6 +44,10 @@ public final class Reservation {
 
   private volatile boolean granted;
   private boolean withHandler;
+  private long wholeSinceNanos;
+
+  /** When it was granted, or began to wait, as a count of its node's grants. */
+  long serial;
 
   Reservation(
       MemoryAccount account,
@@ -85,9 +89,14 @@ public final class Reservation {
 
   /** Notes that the message no longer waits for its sender, so that it delays no other endpoint. */
   public void park() {
+    long now = account.nanoTime();
     account.budget.update(
         () -> {
-          drop(Claim.FILLING);
+          stopFilling(now);
+          // Staged memory is not on the heap, but beyond its own bound nothing else would limit it.
+          if (claims.contains(Claim.LARGE_ROOM) && account.node.isOverdrawn()) {
+            take(Claim.HEAP);
+          }
           // A request may be waiting for replies to leave, whose peer may be waiting for this room.
           if (request) {
             drop(Claim.LARGE_ROOM);
@@ -112,10 +121,24 @@ public final class Reservation {
     long now = account.nanoTime();
     account.budget.update(
         () -> {
-          drop(Claim.FILLING);
+          stopFilling(now);
           drop(Claim.LARGE_ROOM);
           account.budget.unanswered.onDelivered(this, now);
         });
+  }
+
+  private void stopFilling(long nowNanos) {
+    if (drop(Claim.FILLING)) {
+      wholeSinceNanos = nowNanos;
+    }
+  }
+
+  boolean hasBeenWholeFor(long nanos, long nowNanos) {
+    return !claims.contains(Claim.FILLING) && nowNanos - wholeSinceNanos >= nanos;
+  }
+
+  boolean isCounted() {
+    return claims.contains(Claim.SHARE) || claims.contains(Claim.OUTSIDE);
   }
 
   void excuse() {
@@ -142,6 +165,7 @@ public final class Reservation {
     account.budget.update(
         () -> {
           account.waiting(request).remove(this);
+          account.node.onLeft(this);
           for (Claim claim : Claim.values()) {
             drop(claim);
           }
@@ -173,7 +197,7 @@ public final class Reservation {
       }
       case FILLING -> {
         account.filling += bytes;
-        account.node.filling += bytes;
+        account.node.onFilling(this, sign > 0);
         account.fillingRequests += next && request ? sign : 0;
         account.fillingMessages += next && !request ? sign : 0;
       }
@@ -182,7 +206,7 @@ public final class Reservation {
         account.countedRequests += request ? sign : 0;
       }
       case OUTSIDE -> {
-        account.budget.setOutside(request, sign > 0);
+        account.budget.setOutside(request, sign > 0 ? this : null);
         account.countedRequests += request ? sign : 0;
       }
     }

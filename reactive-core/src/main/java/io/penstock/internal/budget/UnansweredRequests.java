@@ -51,7 +51,9 @@ final class UnansweredRequests {
   private @Nullable Long lastExcusedNanos;
 
   void onDelivered(Reservation request, long nowNanos) {
-    counted.add(request);
+    if (request.isCounted()) {
+      counted.add(request);
+    }
     all.onDelivered(nowNanos);
     request.account.silence.onDelivered(nowNanos);
   }
@@ -63,35 +65,46 @@ final class UnansweredRequests {
   }
 
   /**
-   * Stops counting one request if that is due, and returns whether it did.
+   * Stops counting one request if that is due: quickly while nothing that could help is answered,
+   * and otherwise once in a long while, which still ends every wait.
    *
    * @param waiting an account that has a request waiting
    * @param byOwnShare whether only its own requests are in the way, so that other endpoints'
    *     answers are no help to it
+   * @param outside the request that has the place outside the budget
    */
-  boolean excuseOne(MemoryAccount waiting, boolean byOwnShare, long nowNanos, long budget) {
+  void excuseOne(
+      MemoryAccount waiting,
+      boolean byOwnShare,
+      @Nullable Reservation outside,
+      long nowNanos,
+      long budget) {
     boolean anyones = all.isStall(nowNanos);
+    boolean own = waiting.silence.isStall(nowNanos);
     long quietNanos = lastExcusedNanos == null ? Long.MAX_VALUE : nowNanos - lastExcusedNanos;
-    if (quietNanos < PACE_NANOS
-        || !(anyones || (byOwnShare && waiting.silence.isStall(nowNanos)))) {
-      return false;
+    if (quietNanos < (anyones || (own && byOwnShare) ? PACE_NANOS : STALL_NANOS)) {
+      return;
     }
     Reservation oldest =
-        counted.stream()
-            .filter(request -> anyones || request.account == waiting)
-            .findFirst()
-            .orElse(null);
-    if (oldest == null) {
-      return false;
+        !anyones && !own
+            ? null
+            : counted.stream()
+                .filter(request -> anyones || request.account == waiting)
+                .findFirst()
+                .orElse(null);
+    if (oldest == null && outside != null && outside.hasBeenWholeFor(STALL_NANOS, nowNanos)) {
+      oldest = outside;
     }
-    if (quietNanos >= STALL_NANOS) {
+    if (oldest == null) {
+      return;
+    }
+    if (quietNanos >= 2 * STALL_NANOS) {
       LOG.warn(
-          "requests wait for memory, and the handlers that hold it have answered none for 10 s, so more are let in beyond the budget of {}; if handlers nest or batch large requests, raise receiveMemory",
+          "requests wait for memory, and one that holds it has had no reply for 10 s, so more are let in beyond the budget of {}; if handlers nest or batch large requests, raise receiveMemory",
           Sizes.format(budget));
     }
     lastExcusedNanos = nowNanos;
     counted.remove(oldest);
     oldest.excuse();
-    return true;
   }
 }

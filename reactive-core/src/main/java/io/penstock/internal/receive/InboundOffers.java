@@ -125,8 +125,21 @@ final class InboundOffers {
     return granted ? room : null;
   }
 
+  /**
+   * Notes that the reader has left. Grants behind other messages may now wait for ever, and must
+   * delay nobody.
+   */
+  void onReaderLeft(long arrived) {
+    stopWaiting();
+    for (Offer offer : open) {
+      if (offer.buffer != null && offer.place > arrived) {
+        offer.buffer.park();
+      }
+    }
+  }
+
   /** Leaves the budget's line, because the reader has changed or the offer is void. */
-  void stopWaiting() {
+  private void stopWaiting() {
     if (awaited != null) {
       awaited.release();
       awaited = null;

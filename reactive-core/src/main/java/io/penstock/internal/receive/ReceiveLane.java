@@ -130,7 +130,7 @@ public final class ReceiveLane {
   void attach(ReceiveSubscription<?> next) {
     reader.claim(next, () -> "id " + id);
     if (offers != null) {
-      offers.stopWaiting();
+      offers.onReaderLeft(arrived);
     }
     if (hasUnread() || offers != null || ended) {
       next.signal();
@@ -141,7 +141,7 @@ public final class ReceiveLane {
     replies.stopWaiting(leaving);
     if (reader.release(leaving)) {
       if (offers != null) {
-        offers.stopWaiting();
+        offers.onReaderLeft(arrived);
       }
       if (owner != null) {
         owner.onReaderLeft(early);

@@ -218,6 +218,7 @@ public final class ReceiveLanes {
   /** Frees what an idle endpoint need not keep. */
   public void trim() {
     growth.trim(loop.nanoTime());
+    replies.recheck();
     assembly.trim();
     codecs.forget();
     rendezvous.trim();

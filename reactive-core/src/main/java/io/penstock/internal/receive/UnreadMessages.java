@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.penstock.internal.send.InFlightOperation;
 import io.penstock.spi.os.Words;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +30,7 @@ final class UnreadMessages {
 
   /** One message, or a chunk of them from {@code start} to {@code end}. */
   private static final class Entry {
-    final byte[] array;
+    byte[] array;
     final boolean packed;
     @Nullable RendezvousBuffer large;
     boolean borrowed;
@@ -45,6 +46,7 @@ final class UnreadMessages {
 
   private @Nullable Entry first;
   private @Nullable Entry last;
+  private int packedBytes;
 
   boolean isEmpty() {
     return first == null;
@@ -84,12 +86,13 @@ final class UnreadMessages {
   private Entry pack(int length, boolean borrowed) {
     Entry chunk = last;
     if (chunk == null || !chunk.packed || chunk.array.length - chunk.end < PREFIX + length) {
-      int size =
-          chunk == null || !chunk.packed ? MIN_CHUNK : Math.min(MAX_CHUNK, 2 * chunk.array.length);
+      // A chunk is small beside what is queued, and so is the room in it that may stay empty.
+      int size = Math.max(MIN_CHUNK, Math.min(MAX_CHUNK, packedBytes / 8));
       chunk = link(new Entry(InFlightOperation.newArray(Math.max(size, PREFIX + length)), true));
     }
     Words.putInt(chunk.array, chunk.end, borrowed ? ~length : length);
     chunk.end += PREFIX + length;
+    packedBytes += PREFIX + length;
     return chunk;
   }
 
@@ -97,6 +100,9 @@ final class UnreadMessages {
     if (last == null) {
       first = entry;
     } else {
+      if (last.packed && last.array.length - last.end > last.end / 16) {
+        last.array = Arrays.copyOf(last.array, last.end);
+      }
       last.next = entry;
     }
     last = entry;
@@ -130,6 +136,7 @@ final class UnreadMessages {
   int remove() {
     Entry entry = requireNonNull(first);
     int at = entry.packed ? entry.start + PREFIX : 0;
+    packedBytes -= entry.packed ? PREFIX + length() : 0;
     entry.start = at + length();
     if (entry.start == entry.end) {
       first = entry.next;

@@ -384,6 +384,8 @@ public final class CreditedLane extends MessageLane {
     if (op.isBegun()) {
       phase = Phase.NEW;
     }
+    // What the receiver was told may have been about this operation, and then no answer will come.
+    saidBlocked = false;
     if (offers != null && offers.withdrawFrom(op)) {
       unoffered = peer.offerLimit(id) > 1;
       resume();

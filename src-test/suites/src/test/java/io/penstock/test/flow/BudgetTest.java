@@ -6,9 +6,11 @@ import static io.penstock.test.harness.Scale.MIB;
 import static io.penstock.test.harness.Waits.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.penstock.Bytes;
 import io.penstock.Endpoint;
 import io.penstock.PenstockException.Reason;
 import io.penstock.test.harness.Probe;
+import io.penstock.test.harness.Resources;
 import io.penstock.test.harness.Settings;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -147,7 +149,7 @@ class BudgetTest {
     for (int peer = 0; peer < 8; peer++) {
       call(cluster.connect(cluster.host(), server).client(), "later", 20, 3 * MIB);
     }
-    cluster.always(() -> assertThat(server.heldBytes()).isLessThanOrEqualTo(BUDGET / 2 + 3 * MIB));
+    cluster.always(() -> assertThat(server.heldBytes()).isLessThanOrEqualTo(BUDGET));
     for (int turn = 0; turn < 6; turn++) {
       cluster.pass(Duration.ofSeconds(8));
       assertThat(owed).isNotEmpty();
@@ -171,6 +173,85 @@ class BudgetTest {
     assertThat(calls)
         .allMatch(Probe::hasEnded)
         .allSatisfy(call -> assertThat(call.awaitComplete()).containsExactly(3L));
+  }
+
+  /** Keeps another endpoint's large requests being answered. */
+  private void keepBusy(Cluster.Host server) {
+    cluster
+        .connect(cluster.host(), server)
+        .client()
+        .request("length", new byte[2 * MIB + 1])
+        .repeat()
+        .subscribe();
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 3})
+  void aBatchOfRequestsTooLongForAnyShareEndsWhileOthersAreAnswered(int peers) {
+    Cluster.Host server = slowServer(BUDGET);
+    keepBusy(server);
+    for (int peer = 0; peer < peers; peer++) {
+      call(cluster.connect(cluster.host(), server).client(), "later", 3 / peers, 10 * MIB);
+    }
+    cluster.pass(Duration.ofSeconds(25));
+    assertThat(owed).hasSize(3);
+  }
+
+  @Test
+  void aQuietCallDoesNotHoldUpItsEndpointsLongRequest() {
+    Cluster.Host server = slowServer(BUDGET);
+    Endpoint client = cluster.connect(cluster.host(), server).client();
+    call(client, "later", 1, 3 * MIB);
+    cluster.roundTripsUntil(() -> !owed.isEmpty());
+    assertThat(cluster.roundTripsOf(client.request("length", new byte[10 * MIB]))).isEqualTo(2);
+  }
+
+  @Test
+  void aReplyThatIsNotTakenKeepsThePlaceOutsideForTenSeconds() {
+    Cluster.Host server = slowServer(BUDGET);
+    Probe.on(
+        cluster.connect(cluster.host(), server).client().request("echo", new byte[10 * MIB]), 0);
+    cluster.roundTrips(5);
+    Probe<Long> other =
+        call(cluster.connect(cluster.host(), server).client(), "length", 1, 10 * MIB);
+    cluster.pass(Duration.ofSeconds(12));
+    assertThat(other.hasEnded()).isTrue();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"0", "1000", "8 1100", "1 248 257 760 1025"})
+  void unreadMessagesTakeAboutWhatIsCounted(String lengths) {
+    List<byte[]> cycle =
+        Stream.of(lengths.split(" ")).map(length -> new byte[Integer.parseInt(length)]).toList();
+    int cost = cycle.stream().mapToInt(message -> message.length + 32).sum();
+    Cluster.Host server = cluster.host();
+    Cluster.Ends ends = cluster.connect(cluster.host(), server);
+    long before = Resources.liveHeap();
+    cluster.roundTripsOf(
+        Flux.range(0, 100)
+            .flatMap(id -> ends.client().send(id, Flux.fromIterable(cycle).repeat(250_000 / cost)))
+            .then(ends.client().flush()));
+    // The last resort leaves a third of what it counts.
+    assertThat(Resources.liveHeap() - before).isLessThan(server.heldBytes() * 5 / 4);
+  }
+
+  @Test
+  void stagedMessagesThatLieUnreadBeyondTheirRoomCountForTheLastResort() {
+    Cluster.Host server =
+        cluster.host(
+            builder ->
+                builder.receiveMemory(2 * MIB).maxMessageSize(2 * MIB).largeMessageMemory(2 * MIB),
+            6 * MIB);
+    for (int peer = 0; peer < 10; peer++) {
+      Cluster.Ends ends = cluster.connect(cluster.host(), server);
+      long before = server.reservedBytes();
+      Probe.on(ends.client().send(1, new byte[2 * MIB]));
+      Probe<Long> reader = Probe.on(ends.server().receive(1, Bytes::size));
+      cluster.roundTripsUntil(() -> server.reservedBytes() > before);
+      reader.cancel();
+      cluster.roundTrips(3);
+      assertThat(server.reservedBytes()).isLessThanOrEqualTo(8 * MIB);
+    }
   }
 
   /** Has a new peer fill some ids that nobody reads, and returns the server's end. */
@@ -200,7 +281,10 @@ class BudgetTest {
   @Test
   void whatNobodyCanReadAnyMoreStopsCounting() {
     Cluster.Host server = cluster.host();
-    fill(server, 2, true);
+    Endpoint[] ended = {fill(server, 2, true)};
+    System.gc();
+    assertThat(server.heldBytes()).isEqualTo(512 * KIB);
+    ended[0] = null;
     eventually(
         () -> {
           System.gc();

@@ -8,8 +8,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.Endpoint;
 import io.penstock.test.harness.Probe;
+import io.penstock.test.harness.Side;
+import io.penstock.test.harness.Source;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -132,5 +136,104 @@ class FairShareTest {
                     ends.server().receive(0).take(5),
                     ends.client().request("echo", new byte[MIB]))))
         .isLessThan(10);
+  }
+
+  /** Has a new peer start uploads on a slow link, and stops it once it holds a grant. */
+  private void stopAnUploader(Cluster.Host server, int uploads, byte[] upload) {
+    Cluster.Host uploader = cluster.host();
+    Endpoint from = cluster.connect(uploader, server, Cluster.SLOW).client();
+    Probe.on(Flux.range(0, uploads).flatMap(i -> from.request("length", upload)));
+    cluster.roundTrips(2);
+    uploader.stopped = true;
+  }
+
+  @Test
+  void severalStoppedUploadersLeaveRoomForLargeMessages() {
+    Cluster.Host server =
+        cluster.host(builder -> builder.maxMessageSize(4 * MIB).largeMessageMemory(16 * MIB));
+    for (int peer = 0; peer < 4; peer++) {
+      stopAnUploader(server, 2, new byte[4 * MIB]);
+    }
+    assertNotDelayed(server);
+  }
+
+  @Test
+  void aRequestThatFitsPassesItsEndpointsOwnThatIsTooLongForAnyShare() {
+    Cluster.Host server = cluster.host(builder -> builder.receiveMemory(32 * MIB));
+    stopAnUploader(server, 1, new byte[16 * MIB]);
+    Endpoint client = cluster.connect(cluster.host(), server).client();
+    Probe<byte[]> tooLong = Probe.on(client.request("length", new byte[16 * MIB]));
+    assertThat(cluster.roundTripsOf(client.request("length", new byte[3 * MIB]))).isEqualTo(2);
+    assertThat(tooLong.hasEnded()).isFalse();
+  }
+
+  @Test
+  void aMessageOfTheWholeRoomIsNotStarvedByShorterOnes() {
+    Cluster.Host server =
+        cluster.host(builder -> builder.maxMessageSize(16 * MIB).largeMessageMemory(16 * MIB));
+    Cluster.Ends busy = cluster.connect(cluster.host(), server, MIB / 2);
+    busy.server().receive(1).subscribe();
+    Probe.on(busy.client().send(1, Flux.just(new byte[MIB]).repeat()));
+    cluster.roundTrips(30);
+    cluster.always(() -> assertThat(server.reservedBytes()).isLessThanOrEqualTo(16 * MIB));
+    assertThat(
+            cluster.roundTripsOf(
+                cluster
+                    .connect(cluster.host(), server)
+                    .client()
+                    .request("length", new byte[16 * MIB])))
+        .isLessThan(100);
+  }
+
+  @Test
+  void aGrantBehindStalledMessagesDelaysNoOtherEndpoint() {
+    Cluster.Host server =
+        cluster.host(builder -> builder.maxMessageSize(16 * MIB).largeMessageMemory(16 * MIB));
+    Cluster.Ends careless = cluster.connect(cluster.host(), server);
+    Probe<byte[]> reader = Probe.on(careless.server().receive(1));
+    for (int message = 0; message <= 30; message++) {
+      Probe.on(careless.client().send(1, new byte[message < 30 ? 200 * KIB : 4 * MIB]));
+    }
+    cluster.roundTripsUntil(() -> server.reservedBytes() > 0);
+    reader.cancel();
+    assertThat(
+            cluster.roundTripsOf(
+                cluster
+                    .connect(cluster.host(), server)
+                    .client()
+                    .request("length", new byte[13 * MIB])))
+        .isEqualTo(2);
+  }
+
+  @Test
+  void handlersThatWaitForRepliesToLeaveTakeTurns() {
+    Cluster.Host server = cluster.host(builder -> builder.receiveMemory(32 * MIB));
+    Endpoint client = cluster.connect(cluster.host(), server, MIB).client();
+    long[] items = new long[24];
+    IntStream.range(0, items.length)
+        .forEach(
+            stream ->
+                client.stream("items", Side.numbers(Source.ENDLESS, MIB))
+                    .subscribe(item -> items[stream]++));
+    cluster.roundTrips(50);
+    assertThat(cluster.roundTripsOf(client.request("echo", new byte[1]).repeat(9))).isLessThan(200);
+    cluster.roundTrips(50);
+    assertThat(Arrays.stream(items).min().orElseThrow())
+        .isGreaterThanOrEqualTo(Arrays.stream(items).max().orElseThrow() / 3)
+        .isPositive();
+  }
+
+  @Test
+  void aLongReplyWithoutDemandStallsNoOtherCall() {
+    Cluster.Host server =
+        cluster.host(
+            builder ->
+                builder
+                    .receiveMemory(32 * MIB)
+                    .onRequest("big", (from, message) -> Mono.just(new byte[17 * MIB])));
+    Endpoint client = cluster.connect(cluster.host(), server).client();
+    Probe.on(client.request("big", new byte[1]), 0);
+    cluster.roundTrips(3);
+    assertThat(cluster.roundTripsOf(client.request("echo", new byte[1]))).isOne();
   }
 }

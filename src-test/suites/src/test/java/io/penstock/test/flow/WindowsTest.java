@@ -12,6 +12,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 
 /** When a window grows and shrinks, as the bytes show that a lane can then leave unread. */
 class WindowsTest {
@@ -114,5 +115,24 @@ class WindowsTest {
     cluster.roundTrips(3);
     assertThat(sends).extracting(Probe::hasEnded).containsExactly(true, true, true, false, false);
     assertThat(server.heldBytes()).isZero();
+  }
+
+  @Test
+  void anIdGoesOnAfterAWithdrawnOffer() {
+    Cluster.Ends ends = cluster.connect(cluster.host(), cluster.host());
+    Probe<byte[]> reader = Probe.on(ends.server().receive(1), 1);
+    Probe.on(ends.client().send(1, new byte[100 * KIB]));
+    Probe<Void> large = Probe.on(ends.client().send(1, new byte[MIB]));
+    cluster.roundTrips(3);
+    large.cancel();
+    cluster.roundTrips(3);
+    reader.request(Long.MAX_VALUE);
+    cluster.roundTrips(3);
+    cluster.roundTripsOf(
+        Mono.when(
+                ends.client().send(1, new byte[8 * KIB]),
+                ends.client().send(1, new byte[250 * KIB]))
+            .then(ends.client().flush()));
+    assertThat(reader.count()).isEqualTo(3);
   }
 }
