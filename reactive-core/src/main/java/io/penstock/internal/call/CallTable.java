@@ -81,7 +81,7 @@ public final class CallTable {
 
   /** Opens a call of this side as a stream, and tells the peer. */
   CallStream open(int id, InteractionType type, byte[] route, long demand) {
-    RouteTable.check(route);
+
     OpenFrame.write(writer, id, type.ordinal(), demand, route);
     return add(newStream(id, type, true, 0, demand));
   }
@@ -93,13 +93,12 @@ public final class CallTable {
     }
   }
 
-  /** Throws what the peer is told if this side takes no call now. */
+  /** Throws what the peer is told if this side is closing. */
   void checkAccepting() {
     if (lifecycle.isRefusing()) {
       throw new PenstockException(
           Reason.CLOSED, "the peer is closing the endpoint, and takes no new streams");
     }
-    checkRoom("the peer");
   }
 
   /** Tells the peer why its call has ended. */
@@ -120,7 +119,8 @@ public final class CallTable {
         "the peer closed the endpoint before this stream had ended");
   }
 
-  private void checkRoom(String who) {
+  /** Throws if the calls' windows leave no room for one more. */
+  void checkRoom(String who) {
     if ((count + 1L) * own.streamWindow() + receiveLanes.streamGrowth() > memory) {
       throw new PenstockException(
           Reason.LIMIT_EXCEEDED,

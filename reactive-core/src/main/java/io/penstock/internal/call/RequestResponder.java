@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
+import reactor.core.Exceptions;
 import reactor.core.Fuseable;
 import reactor.core.publisher.Operators;
 
@@ -36,11 +37,11 @@ public final class RequestResponder {
   private final Sender sender;
   private final SingleFrameSender frames;
   private final FrameWriter writer;
-  private final ReceiveLanes credit;
+  private final ReceiveLanes receiveLanes;
   private final CodecRunner decoders;
   private final QueuedReplies replies;
   private final CallTable table;
-  private final Responder streams;
+  private final StreamResponder streams;
   private final RouteTable routes;
   private final Supplier<Endpoint> endpoint;
   private final EncodedRoute name = EncodedRoute.reusable();
@@ -51,11 +52,11 @@ public final class RequestResponder {
       Sender sender,
       SingleFrameSender frames,
       FrameWriter writer,
-      ReceiveLanes credit,
+      ReceiveLanes receiveLanes,
       CodecRunner decoders,
       QueuedReplies replies,
       CallTable table,
-      Responder streams,
+      StreamResponder streams,
       RouteTable routes,
       Supplier<Endpoint> endpoint) {
     this.loop = loop;
@@ -63,7 +64,7 @@ public final class RequestResponder {
     this.sender = sender;
     this.frames = frames;
     this.writer = writer;
-    this.credit = credit;
+    this.receiveLanes = receiveLanes;
     this.decoders = decoders;
     this.replies = replies;
     this.table = table;
@@ -79,22 +80,23 @@ public final class RequestResponder {
     name.read(frame);
     int at = frame.bytesAt(name.words());
     int length = frame.bytesLength(name.words());
-    credit.admit(length);
+    receiveLanes.admit(length);
     RouteTable.Route<?, ?> route;
     try {
       table.checkAccepting();
       route = routes.findRequest(name);
+      table.checkRoom("the peer");
     } catch (PenstockException e) {
-      credit.repay(length);
+      receiveLanes.repay(length);
       table.writeError(id, e);
       return;
     }
     if (replies.hasRoom()) {
-      credit.count(length);
+      receiveLanes.count(length);
       serve(id, route, frame.buffer(), at, length);
     } else {
       // In a lane, it waits until the endpoint's replies have left.
-      credit.passOn(
+      receiveLanes.passOn(
           streams.open(id, InteractionType.REQUEST, 1, route).receiveLane,
           frame.buffer(),
           at,
@@ -119,7 +121,7 @@ public final class RequestResponder {
         result.subscribe(call);
       }
     } catch (Throwable e) {
-      call.fail(e);
+      call.abandon(Exceptions.unwrap(e));
     }
     call.awaitAnswer();
   }
@@ -162,7 +164,7 @@ public final class RequestResponder {
     void awaitAnswer() {
       if (state == State.CALLING) {
         state = State.WAITING;
-        request = credit.hold(requestLength);
+        request = receiveLanes.hold(requestLength);
         table.add(this);
       }
     }
@@ -185,7 +187,7 @@ public final class RequestResponder {
       try {
         subscription.request(1);
       } catch (Throwable e) {
-        fail(e);
+        abandon(e);
       }
     }
 
@@ -211,6 +213,8 @@ public final class RequestResponder {
       if (!answered) {
         answered = true;
         handoff.run(() -> fail(error));
+      } else {
+        Operators.onErrorDropped(error, currentContext());
       }
     }
 
@@ -261,7 +265,15 @@ public final class RequestResponder {
       }
     }
 
-    void fail(Throwable error) {
+    /** Fails a call whose result has thrown, and so may not have ended. */
+    void abandon(Throwable error) {
+      if (state != State.DONE) {
+        table.writeError(id, table.describe(error, false));
+        cancel();
+      }
+    }
+
+    private void fail(Throwable error) {
       if (state != State.DONE) {
         table.writeError(id, table.describe(error, false));
         end();
@@ -270,7 +282,7 @@ public final class RequestResponder {
 
     private void end() {
       if (state == State.CALLING) {
-        credit.repay(requestLength);
+        receiveLanes.repay(requestLength);
       } else {
         requireNonNull(request).release();
         table.onInactive();

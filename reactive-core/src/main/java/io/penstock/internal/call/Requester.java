@@ -35,7 +35,7 @@ public final class Requester {
   private final Sender sender;
   private final SingleFrameSender frames;
   private final SendPublishers publishers;
-  private final ReceiveLanes credit;
+  private final ReceiveLanes receiveLanes;
   private final CodecRunner decoders;
   private final CallTable table;
   private final RouteCache routes = new RouteCache();
@@ -46,7 +46,7 @@ public final class Requester {
       Sender sender,
       SingleFrameSender frames,
       SendPublishers publishers,
-      ReceiveLanes credit,
+      ReceiveLanes receiveLanes,
       CodecRunner decoders,
       CallTable table) {
     this.loop = loop;
@@ -54,7 +54,7 @@ public final class Requester {
     this.sender = sender;
     this.frames = frames;
     this.publishers = publishers;
-    this.credit = credit;
+    this.receiveLanes = receiveLanes;
     this.decoders = decoders;
     this.table = table;
   }
@@ -89,13 +89,10 @@ public final class Requester {
         subscriber ->
             new DecodingSubscription<O>(loop, decoders, subscriber, decoder, false) {
               @Override
-              protected ReceiveLane find() {
+              protected ReceiveLane begin() {
+                byte[] name = RouteTable.encode(route);
                 CallStream stream =
-                    table.open(
-                        table.newId(),
-                        InteractionType.CHANNEL,
-                        RouteTable.encode(route),
-                        requested());
+                    table.open(table.newId(), InteractionType.CHANNEL, name, requested());
                 stream.send(publishers, messages, encoder, context(), null);
                 return stream.receiveLane;
               }
@@ -113,13 +110,13 @@ public final class Requester {
   /** Handles {@link Frame#REPLY}. */
   public void onReply(Frame frame) {
     int length = frame.bytesLength(0);
-    credit.admit(length);
+    receiveLanes.admit(length);
     OpenCall call = table.get(frame.lane());
     if (call instanceof Requester.MessageCall<?, ?> request) {
       request.onReply(frame.buffer(), frame.bytesAt(0), length);
     } else if (call == null
         || (call instanceof CallStream stream && stream.receiveLane.isEnded())) {
-      credit.repay(length);
+      receiveLanes.repay(length);
     } else {
       throw Frame.violation("a reply in one frame to a call that was no request in one frame");
     }
@@ -168,11 +165,11 @@ public final class Requester {
     }
 
     @Override
-    protected @Nullable ReceiveLane find() {
+    protected @Nullable ReceiveLane begin() {
+      EncodedRoute name = routes.encode(route);
       int next = table.newId();
-      EncodedRoute name = type == InteractionType.REQUEST ? routes.encode(route) : null;
       InFlightOperation message = handedOver;
-      if (name == null
+      if (type != InteractionType.REQUEST
           || !(message == null
               ? frames.trySend(next, name, requireNonNull(value), encoder)
               : frames.trySend(next, name, message))) {
@@ -209,14 +206,14 @@ public final class Requester {
     void onReply(ByteBuffer packet, int at, int length) {
       if (!hasDemand()) {
         CallStream stream = asStream();
-        credit.passOn(stream.receiveLane, packet, at, length);
+        receiveLanes.passOn(stream.receiveLane, packet, at, length);
         stream.onEnd();
         return;
       }
       leaveTable();
-      credit.count(length);
+      receiveLanes.count(length);
       // Before the subscriber runs, so that the refund leaves with the call that it may make next.
-      credit.repay(length);
+      receiveLanes.repay(length);
       take(packet, at, length);
     }
 

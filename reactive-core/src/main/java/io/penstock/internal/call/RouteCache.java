@@ -11,15 +11,13 @@ final class RouteCache {
 
   private final @Nullable Entry[] entries = new Entry[SLOTS];
 
-  /** Returns null for a route that is too long. */
-  @Nullable EncodedRoute encode(String route) {
+  /** Throws for a route that is too long. */
+  EncodedRoute encode(String route) {
     int slot = route.hashCode() & (SLOTS - 1);
     Entry entry = entries[slot];
     if (entry == null || !entry.route().equals(route)) {
       byte[] utf8 = RouteTable.encode(route);
-      if (utf8.length > EncodedRoute.MAX_LENGTH) {
-        return null;
-      }
+
       entry = new Entry(route, EncodedRoute.of(utf8));
       entries[slot] = entry;
     }

@@ -72,7 +72,7 @@ public final class RouteTable {
   }
 
   private RouteTable with(Key key, Route<?, ?> route) {
-    check(encode(key.route()));
+    encode(key.route());
     Map<Key, Route<?, ?>> more = new HashMap<>(routes);
     if (more.put(key, route) != null) {
       throw new PenstockException(
@@ -85,11 +85,9 @@ public final class RouteTable {
     return new RouteTable(more);
   }
 
-  static byte[] encode(String route) {
-    return requireNonNull(route, "route").getBytes(StandardCharsets.UTF_8);
-  }
-
-  static void check(byte[] route) {
+  /** Returns a route in UTF-8, or throws if it is too long. */
+  static byte[] encode(String text) {
+    byte[] route = requireNonNull(text, "route").getBytes(StandardCharsets.UTF_8);
     if (route.length > EncodedRoute.MAX_LENGTH) {
       throw new PenstockException(
           Reason.INVALID_ARGUMENT,
@@ -99,6 +97,7 @@ public final class RouteTable {
               + route.length
               + "; put data in the message");
     }
+    return route;
   }
 
   Route<?, ?> findRequest(EncodedRoute route) {

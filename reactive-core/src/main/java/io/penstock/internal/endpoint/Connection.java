@@ -9,7 +9,7 @@ import io.penstock.internal.budget.QueuedReplies;
 import io.penstock.internal.call.CallTable;
 import io.penstock.internal.call.RequestResponder;
 import io.penstock.internal.call.Requester;
-import io.penstock.internal.call.Responder;
+import io.penstock.internal.call.StreamResponder;
 import io.penstock.internal.codec.CodecRunner;
 import io.penstock.internal.loop.Pollable;
 import io.penstock.internal.loop.ProgressLoop;
@@ -71,7 +71,7 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
   private final ReceiveLanes receiveLanes;
   private final CallTable calls;
   private final Requester requester;
-  private final Responder responder;
+  private final StreamResponder responder;
   private final RequestResponder requests;
   private final RemoteRegions remoteRegions;
   private final ExportedRegions exports;
@@ -175,7 +175,7 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
             settings.streamMemory(),
             peer.connector());
     responder =
-        new Responder(
+        new StreamResponder(
             loop, handoff, publishers, decoders, replies, calls, settings.routes(), this::endpoint);
     requests =
         new RequestResponder(
@@ -304,6 +304,14 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
         if (ending == null) {
           work += send();
           liveness.advance();
+          // Room that comes free is no event to a link that is being polled, so whoever waits for
+          // it asks each round.
+          quiet =
+              work == 0
+                  && !writer.isRefused()
+                  && !scheduler.isWaitingForLink()
+                  && !scheduler.isDirty()
+                  && !pending.hasWaiters();
         }
       } catch (Throwable e) {
         fail(e);
@@ -330,16 +338,7 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
     scheduler.barriers().advance();
     work += pending.notifyReady();
     closing.advance();
-    work += writer.flush() + transfers.flushed();
-    // Room that comes free is no event to a link that is being polled, so whoever waits for it asks
-    // each round.
-    quiet =
-        work == 0
-            && !writer.isRefused()
-            && !scheduler.isWaitingForLink()
-            && !scheduler.isDirty()
-            && !pending.hasWaiters();
-    return work;
+    return work + writer.flush() + transfers.flushed();
   }
 
   @Override

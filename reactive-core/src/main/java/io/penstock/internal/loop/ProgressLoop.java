@@ -126,7 +126,26 @@ public final class ProgressLoop implements EventLoop {
 
   /** Runs a task after all that any thread has handed over so far. */
   public void enqueue(Runnable task) {
-    if (handedOver.add(task)) {
+    enqueue(task, 0);
+  }
+
+  /** Like {@link #enqueue(Runnable)}, and returns a mark for {@link #isLatest}. */
+  public long enqueueMarked(Runnable task) {
+    long mark = handedOver.newMark();
+    enqueue(task, mark);
+    return mark;
+  }
+
+  /**
+   * Returns whether nothing was handed over after a marked task, so that more can join it and keep
+   * its order.
+   */
+  public boolean isLatest(long mark) {
+    return handedOver.isLatest(mark);
+  }
+
+  private void enqueue(Runnable task, long mark) {
+    if (handedOver.add(task, mark)) {
       poller.wakeUp();
     } else if (stopped) {
       runLateTasks();

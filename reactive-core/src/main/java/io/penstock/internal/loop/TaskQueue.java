@@ -3,6 +3,7 @@ package io.penstock.internal.loop;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,10 +15,33 @@ public final class TaskQueue {
   private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
   private final AtomicBoolean sleeping = new AtomicBoolean();
 
+  /**
+   * The mark of the latest task if it has one, and otherwise 0. A thread that adds another task
+   * makes it differ for good.
+   */
+  private volatile long latestMark;
+
+  private final AtomicLong marks = new AtomicLong();
+
   public TaskQueue() {}
 
   /** Adds a task, and returns whether the caller must wake the thread. */
   public boolean add(Runnable task) {
+    return add(task, 0);
+  }
+
+  long newMark() {
+    return marks.incrementAndGet();
+  }
+
+  boolean isLatest(long mark) {
+    return latestMark == mark;
+  }
+
+  boolean add(Runnable task, long mark) {
+    if (latestMark != mark) {
+      latestMark = mark;
+    }
     tasks.add(task);
     return sleeping.get() && sleeping.getAndSet(false);
   }

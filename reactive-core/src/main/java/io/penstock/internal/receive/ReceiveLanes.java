@@ -105,7 +105,7 @@ public final class ReceiveLanes {
         subscriber ->
             new DecodingSubscription<T>(loop, codecs, subscriber, decoder, false) {
               @Override
-              protected ReceiveLane find() {
+              protected ReceiveLane begin() {
                 return ofId(id);
               }
             }.open(handoff.isDirect()));

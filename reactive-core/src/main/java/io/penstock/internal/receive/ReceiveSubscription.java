@@ -25,10 +25,11 @@ public abstract class ReceiveSubscription<T> extends LoopSubscription<T> {
   }
 
   /**
-   * Returns the lane to read, on the progress thread, or throws why there is none. Null means that
-   * it will {@link #attach} itself if it comes to need one.
+   * Starts whatever brings its messages, on the progress thread. Returns the lane to read, or
+   * throws why there is none. Null means that it will {@link #attach} itself if it comes to need
+   * one.
    */
-  protected abstract @Nullable ReceiveLane find();
+  protected abstract @Nullable ReceiveLane begin();
 
   /** Returns whether it can take a message of this length; if not, it has ended with the reason. */
   boolean fits(int length) {
@@ -87,7 +88,7 @@ public abstract class ReceiveSubscription<T> extends LoopSubscription<T> {
   protected final void start() {
     looked = true;
     try {
-      ReceiveLane found = find();
+      ReceiveLane found = begin();
       if (found != null) {
         attach(found);
       }

@@ -36,7 +36,7 @@ final class ScatterSubscription extends ReceiveSubscription<Long> {
   }
 
   @Override
-  protected ReceiveLane find() {
+  protected ReceiveLane begin() {
     if (problem != null) {
       throw problem;
     }

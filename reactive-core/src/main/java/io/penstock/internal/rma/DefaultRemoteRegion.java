@@ -20,12 +20,13 @@ import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
 /**
- * This side's hold on a peer's region. It tells the owner once it is closed and its work has ended.
+ * This side's hold on a peer's region. It tells the owner once it is closed and its operation has
+ * ended.
  */
 final class DefaultRemoteRegion implements RemoteRegion {
   final RemoteRegions table;
   final int handle;
-  final RegionDescriptor export;
+  final RegionDescriptor descriptor;
 
   /** The region itself, if it is mapped here. */
   final @Nullable Memory mapped;
@@ -41,15 +42,15 @@ final class DefaultRemoteRegion implements RemoteRegion {
       SendPublishers publishers,
       Handoff handoff,
       int handle,
-      RegionDescriptor export,
+      RegionDescriptor descriptor,
       @Nullable Mapping mapping) {
     this.table = table;
     this.publishers = publishers;
     this.handoff = handoff;
     this.handle = handle;
-    this.export = export;
+    this.descriptor = descriptor;
     this.mapping = mapping;
-    mapped = mapping == null ? null : Memory.over(mapping, export.size());
+    mapped = mapping == null ? null : Memory.over(mapping, descriptor.size());
   }
 
   void checkOpen() {
@@ -88,7 +89,7 @@ final class DefaultRemoteRegion implements RemoteRegion {
 
   @Override
   public long size() {
-    return export.size();
+    return descriptor.size();
   }
 
   @Override

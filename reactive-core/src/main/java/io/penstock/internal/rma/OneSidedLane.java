@@ -36,7 +36,7 @@ public final class OneSidedLane extends SendLane {
 
   private enum Path {
     MAPPED,
-    DIRECT,
+    TRANSFER,
     RELAYED
   }
 
@@ -54,7 +54,7 @@ public final class OneSidedLane extends SendLane {
   private Path runningPath = Path.MAPPED;
   private boolean reading;
 
-  /** How much of the first work is posted. */
+  /** How much of the first operation is posted. */
   private long posted;
 
   public OneSidedLane(
@@ -86,9 +86,9 @@ public final class OneSidedLane extends SendLane {
           "the remote region was not attached on this endpoint; post the operation where it was");
     }
     remote.checkOpen();
-    remote.export.check(description.type(), description.offset(), op.data().length());
+    remote.descriptor.check(description.type(), description.offset(), op.data().length());
     if (description.type().isAtomic()
-        && remote.export.has(RegionDescriptor.DEVICE_ATOMICS)
+        && remote.descriptor.has(RegionDescriptor.DEVICE_ATOMICS)
         && limits.atomics() == LinkLimits.Atomics.NONE) {
       throw new PenstockException(
           Reason.UNSUPPORTED,
@@ -115,7 +115,7 @@ public final class OneSidedLane extends SendLane {
     try {
       lifecycle.checkRunning();
       remote.checkOpen();
-      remote.export.check(description.type(), description.offset(), slices.length());
+      remote.descriptor.check(description.type(), description.offset(), slices.length());
       slices.check(!put);
       slices.retain();
     } catch (PenstockException e) {
@@ -138,14 +138,14 @@ public final class OneSidedLane extends SendLane {
 
   private Path path(DefaultRemoteRegion remote, DefaultOperation.Type type) {
     if (type.isAtomic()
-        && (remote.export.has(RegionDescriptor.DEVICE_ATOMICS)
+        && (remote.descriptor.has(RegionDescriptor.DEVICE_ATOMICS)
             || limits.atomics() == LinkLimits.Atomics.GLOBAL)) {
-      return Path.DIRECT;
+      return Path.TRANSFER;
     }
     if (remote.mapped != null) {
       return Path.MAPPED;
     }
-    return transfers.isDirect() && !type.isAtomic() ? Path.DIRECT : Path.RELAYED;
+    return transfers.hasTransfers() && !type.isAtomic() ? Path.TRANSFER : Path.RELAYED;
   }
 
   private boolean wouldOvertake(Path path, DefaultOperation.Type type) {
@@ -155,7 +155,7 @@ public final class OneSidedLane extends SendLane {
 
   /** A device runs gets and atomics in their order, but may let a put pass either. */
   private static boolean reads(Path path, DefaultOperation.Type type) {
-    return type == DefaultOperation.Type.GET || (type.isAtomic() && path == Path.DIRECT);
+    return type == DefaultOperation.Type.GET || (type.isAtomic() && path == Path.TRANSFER);
   }
 
   @Override
@@ -170,7 +170,7 @@ public final class OneSidedLane extends SendLane {
     return !wouldOvertake(path, type)
         && (path == Path.MAPPED
             || op.data().length() == 0
-            || (path == Path.DIRECT ? transfers.accepts(op) : relay.accepts(op)));
+            || (path == Path.TRANSFER ? transfers.accepts(op) : relay.accepts(op)));
   }
 
   @Override
@@ -208,7 +208,7 @@ public final class OneSidedLane extends SendLane {
     DataCursor data = op.data();
     SliceList gather = data.gather();
     if (gather != null) {
-      if (path == Path.DIRECT && data.isInPlace()) {
+      if (path == Path.TRANSFER && data.isInPlace()) {
         transfers.registerOrStage(data);
       }
       op.tier(path != Path.RELAYED && data.isInPlace() ? Tier.ZCOPY : Tier.BCOPY);
@@ -229,12 +229,12 @@ public final class OneSidedLane extends SendLane {
       case MAPPED ->
           copy(
               op, requireNonNull(remote.mapped), offset, (int) Math.min(remaining, MAPPED_SEGMENT));
-      case DIRECT ->
+      case TRANSFER ->
           transfers.post(
               op,
               opcode(op.description().type()),
-              remote.export.address() + offset,
-              remote.export.deviceKey(),
+              remote.descriptor.address() + offset,
+              remote.descriptor.deviceKey(),
               remaining);
       case RELAYED -> relay.post(op, remote.handle, posted);
     };
@@ -289,7 +289,8 @@ public final class OneSidedLane extends SendLane {
             ? Kind.PUT
             : type == DefaultOperation.Type.GET ? Kind.GET : Kind.ATOMIC;
     counters.count(TrafficCounters.cell(kind, tier), length);
-    if (type != DefaultOperation.Type.GET && remote.export.has(RegionDescriptor.COUNTS_WRITES)) {
+    if (type != DefaultOperation.Type.GET
+        && remote.descriptor.has(RegionDescriptor.COUNTS_WRITES)) {
       writer.sum(Frame.WROTE, remote.handle, 1);
     }
   }

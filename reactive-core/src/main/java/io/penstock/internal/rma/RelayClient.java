@@ -44,7 +44,8 @@ final class RelayClient {
   }
 
   /**
-   * Asks for the segment that starts this far into the work, and returns its length; 0 if refused.
+   * Asks for the segment that starts this far into the operation, and returns its length; 0 if
+   * refused.
    */
   int post(InFlightOperation op, int handle, long done) {
     long remaining = op.data().length() - done;

@@ -8,8 +8,8 @@ import java.util.LinkedHashSet;
 import java.util.Set;
 
 /**
- * Flushes and fences: points in the order of work, passed when all before them has reached the
- * peer.
+ * Flushes and fences: points in the order of operations, passed when all before them has reached
+ * the peer.
  */
 public final class Barriers {
   /** Learns from the peer that messages have reached it. */
@@ -21,7 +21,7 @@ public final class Barriers {
     boolean confirm();
   }
 
-  /** The work between two barriers that the second must wait for. */
+  /** The operation between two barriers that the second must wait for. */
   static final class Epoch {
     int unfinished;
     long end;
@@ -57,7 +57,7 @@ public final class Barriers {
     return op.sequence >= gate;
   }
 
-  /** Has every barrier after this work wait for its end, even while its lane is blocked. */
+  /** Has every barrier after this operation wait for its end, even while its lane is blocked. */
   void cover(InFlightOperation op) {
     if (op.epoch == null) {
       Epoch epoch = current;

@@ -32,7 +32,9 @@ public final class DefaultPendingQueue implements PendingQueue, InFlightOperatio
   private final Set<InFlightOperation> added = new LinkedHashSet<>();
   private final Set<ReadySubscription> waiters = new LinkedHashSet<>();
 
-  /** The work whose caller is still waiting for an answer, and so may get its outcome at once. */
+  /**
+   * The operation whose caller is still waiting for an answer, and so may get its outcome at once.
+   */
   private @Nullable InFlightOperation calling;
 
   public DefaultPendingQueue(

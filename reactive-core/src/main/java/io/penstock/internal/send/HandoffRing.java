@@ -7,6 +7,7 @@ import io.penstock.MutableBytes;
 import io.penstock.internal.codec.CodecRunner;
 import io.penstock.internal.loop.ProgressLoop;
 import io.penstock.internal.wire.Frame;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -19,13 +20,12 @@ import org.jspecify.annotations.Nullable;
  * <p>A slot holds an object, or a short value that was encoded into {@link #bytes}. It has as many
  * slots as a source is ever asked for, so only a source that ignores its demand finds it full.
  */
-final class HandoffRing implements Runnable {
+final class HandoffRing {
   private static final int SLOTS = LoopSubscriber.BATCH;
 
   // Places in `counters`, a cache line apart.
   private static final int PUBLISHED = 8;
   private static final int CONSUMED = 16;
-  private static final int SCHEDULED = 24;
 
   /** Copies a slot's encoded bytes. */
   static final Encoder<Slot> COPY =
@@ -50,11 +50,11 @@ final class HandoffRing implements Runnable {
 
   private final ProgressLoop loop;
 
-  /** Takes an object, or a {@link Slot}, on the progress thread. */
+  /** Takes an object, or a {@link Slot}, on the progress thread. It does not throw. */
   private final Consumer<Object> consumer;
 
   private final Slot slot = new Slot();
-  private final AtomicLongArray counters = new AtomicLongArray(SCHEDULED + 8);
+  private final AtomicLongArray counters = new AtomicLongArray(CONSUMED + 8);
   private final @Nullable Object[] objects = new Object[SLOTS];
 
   /** The length of each encoded value, or -1 for an object. */
@@ -68,13 +68,17 @@ final class HandoffRing implements Runnable {
    */
   private byte[] bytes = new byte[0];
 
+  private @Nullable Segment latest;
+  private long latestMark;
+
   HandoffRing(ProgressLoop loop, Consumer<Object> consumer) {
     this.loop = loop;
     this.consumer = consumer;
   }
 
+  /** Only the producer may ask this. */
   boolean isEmpty() {
-    return counters.get(PUBLISHED) == counters.get(CONSUMED);
+    return counters.getPlain(PUBLISHED) == counters.getAcquire(CONSUMED);
   }
 
   boolean isFull() {
@@ -109,25 +113,33 @@ final class HandoffRing implements Runnable {
   }
 
   /**
-   * The producer publishes and then looks at the flag, and the consumer clears the flag and then
-   * looks at what is published. So no item waits without a task.
+   * An item joins the latest task, unless that has begun or would let it pass what its thread has
+   * handed over since.
    */
   private void publish() {
-    counters.set(PUBLISHED, counters.getPlain(PUBLISHED) + 1);
-    if (counters.get(SCHEDULED) == 0 && counters.compareAndSet(SCHEDULED, 0, 1)) {
-      loop.enqueue(this);
+    long next = counters.getPlain(PUBLISHED);
+    counters.setPlain(PUBLISHED, next + 1);
+    if (latest == null || !loop.isLatest(latestMark) || !latest.compareAndSet(next, next + 1)) {
+      latest = new Segment(next + 1);
+      latestMark = loop.enqueueMarked(latest);
     }
   }
 
-  @Override
-  public void run() {
-    counters.set(SCHEDULED, 0);
-    long end = counters.get(PUBLISHED);
-    try {
+  /** The task for some consecutive slots. Its value is where they end, until it takes them. */
+  @SuppressWarnings("serial")
+  private final class Segment extends AtomicLong implements Runnable {
+    private static final long TAKEN = -1;
+
+    Segment(long end) {
+      super(end);
+    }
+
+    @Override
+    public void run() {
+      long end = getAndSet(TAKEN);
       for (long next = counters.getPlain(CONSUMED); next < end; next++) {
         consumer.accept(take((int) next & (SLOTS - 1)));
       }
-    } finally {
       // The source is asked for more only from a later task, so the slots are free before that.
       counters.setRelease(CONSUMED, end);
     }

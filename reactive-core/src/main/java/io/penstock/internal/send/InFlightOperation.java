@@ -47,7 +47,8 @@ public final class InFlightOperation {
   }
 
   /**
-   * Who waits for work. These calls come from deep inside dispatch, so they must run no user code.
+   * Who waits for an operation. These calls come from deep inside dispatch, so they must run no
+   * user code.
    */
   public interface Owner {
     /** Returns whether queued work of this owner may start. */
@@ -70,7 +71,7 @@ public final class InFlightOperation {
     void onFinished(InFlightOperation op);
   }
 
-  /** The error of work that was cancelled or purged. No subscriber ever sees it. */
+  /** The error of an operation that was cancelled or purged. No subscriber ever sees it. */
   @SuppressWarnings("StaticAssignmentOfThrowable") // A marker, never thrown.
   public static final PenstockException WITHDRAWN =
       new PenstockException(Reason.CANCELLED, "withdrawn from the pending queue");
@@ -108,7 +109,9 @@ public final class InFlightOperation {
 
   public InFlightOperation() {}
 
-  /** Takes an operation's data, and keeps its memory valid. A fault becomes the work's error. */
+  /**
+   * Takes an operation's data, and keeps its memory valid. A fault becomes the operation's error.
+   */
   public InFlightOperation load(DefaultOperation operation) {
     describe(operation);
     SliceList gather = data.gather();
@@ -123,7 +126,7 @@ public final class InFlightOperation {
     return this;
   }
 
-  /** Like {@link #load}, for work that is only asked about. */
+  /** Like {@link #load}, for an operation that is only asked about. */
   InFlightOperation describe(DefaultOperation operation) {
     description = operation;
     if (operation.data instanceof SliceList gather) {
@@ -150,7 +153,7 @@ public final class InFlightOperation {
     load(pair.value(), pair.encoder());
   }
 
-  /** Takes a message that is no {@link Operation}. A fault becomes the work's error. */
+  /** Takes a message that is no {@link Operation}. A fault becomes the operation's error. */
   @SuppressWarnings("unchecked") // The encoder only ever gets the value that it came with.
   public <T> InFlightOperation load(T message, Encoder<? super T> codec) {
     if (ByteArrayCodec.is(codec)) {
@@ -185,7 +188,7 @@ public final class InFlightOperation {
     return encoder != null && !requested ? data.length() : 0;
   }
 
-  /** Runs the encoder, if it has not run yet, into a copy that the work keeps. */
+  /** Runs the encoder, if it has not run yet, into a copy that the operation keeps. */
   public void materialize(CodecRunner codecs) {
     if (value == null || encoder == null) {
       return;
@@ -279,7 +282,7 @@ public final class InFlightOperation {
     return error;
   }
 
-  /** Sets the error, unless there is one. The work still ends the usual way. */
+  /** Sets the error, unless there is one. The operation still ends the usual way. */
   public void fail(PenstockException cause) {
     if (error == null) {
       error = cause;

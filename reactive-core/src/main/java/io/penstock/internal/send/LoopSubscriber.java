@@ -68,7 +68,7 @@ abstract class LoopSubscriber<T> extends LoopTask implements CoreSubscriber<T> {
   /** Uses an item on the progress thread. */
   abstract void accept(T item);
 
-  /** Makes work of an item on any thread. */
+  /** Makes an operation of an item on any thread. */
   abstract InFlightOperation load(T item);
 
   /** Uses what {@link #load} made. */
@@ -260,10 +260,14 @@ abstract class LoopSubscriber<T> extends LoopTask implements CoreSubscriber<T> {
   }
 
   private void takeOver(Object item) {
-    if (count()) {
-      acceptFromRing(item);
-    } else if (item instanceof InFlightOperation op) {
-      op.discard();
+    try {
+      if (count()) {
+        acceptFromRing(item);
+      } else if (item instanceof InFlightOperation op) {
+        op.discard();
+      }
+    } catch (Throwable e) {
+      stop(e);
     }
   }
 

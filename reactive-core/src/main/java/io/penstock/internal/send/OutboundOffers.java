@@ -58,7 +58,9 @@ final class OutboundOffers {
     SliceList slices = op.data().gather();
     Offer offer =
         new Offer(
-            op, ++serials, slices != null && transfers.isDirect() && transfers.tryRegister(slices));
+            op,
+            ++serials,
+            slices != null && transfers.hasTransfers() && transfers.tryRegister(slices));
     open.add(offer);
     new OfferFrame(offer.serial, (int) op.data().length(), offer.direct, ahead).write(writer, lane);
   }

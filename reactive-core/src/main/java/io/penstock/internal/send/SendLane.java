@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * queue.
  */
 public abstract class SendLane {
-  /** What came of an attempt to move the first work on. */
+  /** What came of an attempt to move the first operation on. */
   public enum Advance {
     /** All of it is posted, or it failed. */
     DONE,
@@ -40,11 +40,12 @@ public abstract class SendLane {
     barriers = scheduler.barriers();
   }
 
-  /** Returns whether {@link #advance} would start this work now, were it the first. */
+  /** Returns whether {@link #advance} would start this operation now, were it the first. */
   protected abstract boolean accepts(InFlightOperation op);
 
   /**
-   * Posts what it can. A {@link PenstockException} fails the work, so none may follow its begin.
+   * Posts what it can. A {@link PenstockException} fails the operation, so none may follow its
+   * begin.
    */
   protected abstract Advance advance(InFlightOperation op);
 
@@ -60,8 +61,8 @@ public abstract class SendLane {
 
   /**
    * Returns whether the peer may have set memory aside for the first operation or a later one.
-   * Other lanes may be waiting for that memory, so nothing on this side may hold the work back any
-   * more.
+   * Other lanes may be waiting for that memory, so nothing on this side may hold the operation back
+   * any more.
    */
   protected boolean isAwaited() {
     return false;
@@ -75,7 +76,7 @@ public abstract class SendLane {
   /** Undoes what was done for an operation that leaves the lane unsent. */
   protected void onWithdrawn(InFlightOperation op) {}
 
-  /** Notes that the segments posted so far for the first work are done. */
+  /** Notes that the segments posted so far for the first operation are done. */
   protected void onSegmentsDone() {}
 
   protected abstract void onFinished(InFlightOperation op);

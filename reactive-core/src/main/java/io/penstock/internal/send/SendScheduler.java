@@ -35,7 +35,7 @@ public final class SendScheduler {
   private final ArrayDeque<SendLane> wantRoom = new ArrayDeque<>();
   private final ArrayDeque<SendLane> wantSlot = new ArrayDeque<>();
 
-  /** Lanes whose first work is behind a fence, or belongs to a full completion queue. */
+  /** Lanes whose first operation is behind a fence, or belongs to a full completion queue. */
   private final ArrayDeque<SendLane> held = new ArrayDeque<>();
 
   private final Set<SendLane> occupied = new LinkedHashSet<>();
@@ -75,7 +75,7 @@ public final class SendScheduler {
     return depthGauge.values().map(Long::intValue);
   }
 
-  /** Returns the number that the next work gets. */
+  /** Returns the number that the next operation gets. */
   long sequence() {
     return sequence;
   }
@@ -95,13 +95,13 @@ public final class SendScheduler {
     return dirty;
   }
 
-  /** Returns whether work would start at once. */
+  /** Returns whether an operation would start at once. */
   public boolean accepts(SendLane lane, InFlightOperation op) {
 
     return lane.isClear() && lane.accepts(op);
   }
 
-  /** Starts work, or queues it after {@code NO_RESOURCE}. Its owner hears how it ends. */
+  /** Starts an operation, or queues it after {@code NO_RESOURCE}. Its owner hears how it ends. */
   public void post(SendLane lane, InFlightOperation op, InFlightOperation.Owner owner) {
     Advance outcome = attemptNew(lane, op, owner);
     if (outcome != Advance.DONE) {
@@ -112,7 +112,7 @@ public final class SendScheduler {
     }
   }
 
-  /** Starts work that the lane {@link #accepts}; from now on it cannot be withdrawn. */
+  /** Starts an operation that the lane {@link #accepts}; from now on it cannot be withdrawn. */
   void start(SendLane lane, InFlightOperation op, InFlightOperation.Owner owner) {
     Advance outcome = attemptNew(lane, op, owner);
     if (outcome != Advance.DONE) {
@@ -120,7 +120,7 @@ public final class SendScheduler {
     }
   }
 
-  /** Queues work without an attempt to start it. */
+  /** Queues an operation without an attempt to start it. */
   void add(SendLane lane, InFlightOperation op, InFlightOperation.Owner owner) {
     admit(lane, op, owner);
     queue(lane, op, Advance.MORE, false);
@@ -243,7 +243,7 @@ public final class SendScheduler {
     requireNonNull(op.owner).onStarted(op);
   }
 
-  /** Ends work with an error if it is still queued, and returns whether it was. */
+  /** Ends an operation with an error if it is still queued, and returns whether it was. */
   public boolean withdraw(InFlightOperation op, PenstockException cause) {
     if (op.state != InFlightOperation.State.QUEUED) {
       return false;
@@ -257,7 +257,7 @@ public final class SendScheduler {
     unlink(lane, op);
     lane.onWithdrawn(op);
     if (first) {
-      // What held this work back need not hold the next.
+      // What held this operation back need not hold the next.
       releaseHeld();
       resume(lane);
     }
@@ -326,7 +326,7 @@ public final class SendScheduler {
     wake.run();
   }
 
-  /** Returns whether work from before a point waits for anything but its receiver. */
+  /** Returns whether an operation from before a point waits for anything but its receiver. */
   boolean hasReadyBefore(long point) {
     return hasBefore(wantRoom, point) || hasBefore(wantSlot, point) || hasBefore(held, point);
   }

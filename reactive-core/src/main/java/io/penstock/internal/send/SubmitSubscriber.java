@@ -22,7 +22,9 @@ public final class SubmitSubscriber extends LoopSubscriber<Operation>
   private final Publisher<? extends Operation> source;
   private final Results results;
 
-  /** The unread completions of operations that ended at once. They come before all of the work. */
+  /**
+   * The unread completions of operations that ended at once. They come before all of the operation.
+   */
   private final ArrayDeque<Completion> done = new ArrayDeque<>();
 
   /** Unfinished and unread work, in order. */

@@ -18,7 +18,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Posts segments of work to a link, and ends them in the same order as the link completes them. */
+/**
+ * Posts segments of an operation to a link, and ends them in the same order as the link completes
+ * them.
+ */
 public final class TransferQueue {
   private static final Logger LOG = LoggerFactory.getLogger(TransferQueue.class);
 
@@ -33,7 +36,7 @@ public final class TransferQueue {
   private final CodecRunner codecs;
   private final Runnable wake;
   private final Consumer<Throwable> onFailure;
-  private final TransferDescriptor pieces;
+  private final TransferDescriptor descriptor;
   private final int depth;
 
   // One record for each slot, in a ring. An endpoint that never posts has none.
@@ -55,7 +58,7 @@ public final class TransferQueue {
     this.onFailure = onFailure;
     limits = link.limits();
     registrar = link.registrar();
-    pieces = new TransferDescriptor(registrar);
+    descriptor = new TransferDescriptor(registrar);
   }
 
   public LinkLimits limits() {
@@ -67,11 +70,11 @@ public final class TransferQueue {
   }
 
   /** Returns whether the link puts and gets by itself. */
-  public boolean isDirect() {
+  public boolean hasTransfers() {
     return limits.relayReason() == null;
   }
 
-  /** Returns whether the next segment of this work would be posted. */
+  /** Returns whether the next segment of this operation would be posted. */
   public boolean accepts(InFlightOperation op) {
     if (count == depth || !link.canPost()) {
       return false;
@@ -81,7 +84,7 @@ public final class TransferQueue {
         || bounce.find((int) Math.min(op.data().remaining(), MAX_BCOPY)) >= 0;
   }
 
-  /** Makes sure that a work's slices are registered, or throws. */
+  /** Makes sure that an operation's slices are registered, or throws. */
   public void register(SliceList gather) {
     if (registrar != null) {
       gather.register(registrar);
@@ -113,8 +116,8 @@ public final class TransferQueue {
   }
 
   /**
-   * Posts the next segment of work, at most {@code most} bytes, and returns its length; 0 if
-   * refused.
+   * Posts the next segment of an operation, at most {@code most} bytes, and returns its length; 0
+   * if refused.
    */
   public int post(
       InFlightOperation op, Transfer.Opcode opcode, long remoteAddress, int remoteKey, long most) {
@@ -122,12 +125,12 @@ public final class TransferQueue {
       return 0;
     }
     DataCursor data = op.data();
-    pieces.reset(opcode, remoteAddress, remoteKey);
+    descriptor.reset(opcode, remoteAddress, remoteKey);
     int limit = (int) Math.min(most, limits.maxTransfer());
     if (!data.isInPlace()) {
       return postBounced(op, opcode, Math.min(limit, MAX_BCOPY));
     }
-    int length = data.pass(pieces, limit, limits.maxGather());
+    int length = data.pass(descriptor, limit, limits.maxGather());
     if (!postPieces()) {
       data.rewind(length);
       return 0;
@@ -142,12 +145,12 @@ public final class TransferQueue {
     }
     long position = bounce.find(length);
     int at = BounceBuffer.offset(position);
-    pieces.add(bounce.backing(), at, length);
+    descriptor.add(bounce.backing(), at, length);
     boolean put = opcode == Transfer.Opcode.PUT;
     if (put) {
       op.write(codecs, bounce.buffer(), at, length);
     } else {
-      pieces.operands(op.description().operand(), op.description().expected());
+      descriptor.operands(op.description().operand(), op.description().expected());
     }
     if (!postPieces()) {
       if (put) {
@@ -162,7 +165,7 @@ public final class TransferQueue {
 
   private boolean postPieces() {
     try {
-      return link.post(pieces) != Status.NO_RESOURCE;
+      return link.post(descriptor) != Status.NO_RESOURCE;
     } catch (RuntimeException e) {
       onFailure.accept(e);
       return false;
@@ -183,13 +186,13 @@ public final class TransferQueue {
     if (count == depth) {
       return false;
     }
-    pieces.reset(Transfer.Opcode.PUT, 0, 0);
-    int length = op.data().pass(pieces, most, limits.maxGather());
+    descriptor.reset(Transfer.Opcode.PUT, 0, 0);
+    int length = op.data().pass(descriptor, most, limits.maxGather());
     if (length < least) {
       op.data().rewind(length);
       return false;
     }
-    if (writer.appendGathered(type, lane, pieces) == Status.IN_PROGRESS) {
+    if (writer.appendGathered(type, lane, descriptor) == Status.IN_PROGRESS) {
       record(op, NOT_BOUNCED, length, false);
     }
     return true;
@@ -260,7 +263,7 @@ public final class TransferQueue {
 
   /** Frees what an idle endpoint need not keep. */
   public void trim() {
-    pieces.forget();
+    descriptor.forget();
   }
 
   /** Fails all that is posted, after the link has closed. */
@@ -270,7 +273,7 @@ public final class TransferQueue {
       op.fail(cause);
       op.segmentDone();
     }
-    pieces.forget();
+    descriptor.forget();
     if (bounce != null) {
       bounce.backing().close();
     }

@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.reactivestreams.Subscription;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
 
@@ -160,5 +161,40 @@ class SingleFrameCallTest {
     assertThat(peer.closed.ends).isZero();
     peer.send(Frame.REQUEST, THEIRS + 8, new byte[60_000], ROUTE);
     assertThat(peer.closed.reason()).isEqualTo(Reason.PROTOCOL_ERROR);
+  }
+
+  @Test
+  void aResultWhoseRequestThrowsIsCancelled() {
+    AtomicBoolean cancelled = new AtomicBoolean();
+    result =
+        Mono.fromDirect(
+            subscriber ->
+                subscriber.onSubscribe(
+                    new Subscription() {
+                      @Override
+                      public void request(long count) {
+                        throw new IllegalStateException("on purpose");
+                      }
+
+                      @Override
+                      public void cancel() {
+                        cancelled.set(true);
+                      }
+                    }));
+    peer.send(Frame.REQUEST, THEIRS, new byte[8], ROUTE);
+    assertThat(peer.takeTypes()).containsExactly(Frame.ERROR);
+    assertThat(cancelled).isTrue();
+    assertNothingLeft();
+  }
+
+  @Test
+  void aWrongRouteIsReportedBeforeALackOfRoom() {
+    try (ScriptedPeer full = new ScriptedPeer(Node.builder().streamMemory(0), PEER)) {
+      full.send(Frame.REQUEST, THEIRS, ROUTE);
+      assertThat(full.takeSum(Frame.ERROR)).isEqualTo(ErrorFrame.number(Reason.UNKNOWN_ROUTE));
+      Recorder<byte[]> tooLong = Recorder.on(full.endpoint.request("r".repeat(256), new byte[1]));
+      full.take();
+      assertThat(tooLong.reason()).isEqualTo(Reason.INVALID_ARGUMENT);
+    }
   }
 }

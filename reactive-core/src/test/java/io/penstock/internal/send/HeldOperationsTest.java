@@ -7,6 +7,7 @@ import io.penstock.Operation;
 import io.penstock.internal.testing.Recorder;
 import io.penstock.internal.testing.ScriptedPeer;
 import io.penstock.internal.wire.Frame;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -46,5 +47,18 @@ class HeldOperationsTest {
     Recorder.on(peer.endpoint.pending().purge());
     assertThat(peer.take()).extracting(ScriptedPeer.Sent::lane).containsExactly(1);
     assertThat(behind.isComplete()).isTrue();
+  }
+
+  @Test
+  void aLinkThatRefusedAHeartbeatIsAskedAgainWithoutAWakeUp() {
+    peer.setFull(true);
+    peer.onRefusal = () -> peer.full = false;
+    peer.manual.pass(Duration.ofSeconds(3));
+    peer.manual.loop.runOnce();
+    Recorder<Void> ready =
+        Recorder.on(peer.endpoint.pending().whenReady(Operation.send(1, new byte[1])));
+    peer.take();
+    assertThat(peer.full).isFalse();
+    assertThat(ready.isComplete()).isTrue();
   }
 }

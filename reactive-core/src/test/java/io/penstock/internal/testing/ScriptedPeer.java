@@ -43,6 +43,8 @@ public final class ScriptedPeer implements AutoCloseable {
   public final NodeMemory memory;
   public final Connection connection;
   public final Recorder<Void> closed;
+  public boolean full;
+  public Runnable onRefusal = () -> {};
   private final ScriptedLink link = new ScriptedLink();
   private final List<Sent> sent = new ArrayList<>();
 
@@ -119,7 +121,7 @@ public final class ScriptedPeer implements AutoCloseable {
 
   /** Makes the link refuse packets, or take them again. */
   public void setFull(boolean full) {
-    link.full = full;
+    this.full = full;
     manual.run(link.events::wake);
   }
 
@@ -134,7 +136,7 @@ public final class ScriptedPeer implements AutoCloseable {
     private final ByteBuffer room = ByteBuffer.allocate(MAX_PACKET);
     LinkEvents events;
     ByteBuffer next;
-    boolean full;
+    boolean waitsForRoom;
 
     @Override
     public LinkLimits limits() {
@@ -150,7 +152,12 @@ public final class ScriptedPeer implements AutoCloseable {
     @Override
     public boolean claim(int minLength, Packet packet) {
       packet.set(room, 0, MAX_PACKET);
-      return !full;
+      boolean refused = full;
+      if (refused) {
+        waitsForRoom = true;
+        onRefusal.run();
+      }
+      return !refused;
     }
 
     @Override
@@ -183,7 +190,9 @@ public final class ScriptedPeer implements AutoCloseable {
 
     @Override
     public boolean arm() {
-      return true;
+      boolean roomCame = waitsForRoom && !full;
+      waitsForRoom &= full;
+      return !roomCame;
     }
 
     @Override

@@ -26,6 +26,7 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** A server with a heap of 128 MiB and the default settings, which exits if it ever runs out. */
+@Tag("slow")
 @Tag("once")
 class SmallHeapTest {
   private static final long BUDGET = 32 * MIB;
@@ -117,7 +118,7 @@ class SmallHeapTest {
                   (from, message) -> {
                     long atLeast = (holding.incrementAndGet() - 1) * MIB;
                     long held = from.node().stats().heldBytes();
-                    return Mono.delay(Duration.ofMillis(20), from.scheduler())
+                    return Mono.delay(Duration.ofMillis(10), from.scheduler())
                         .map(
                             late ->
                                 numbered(held < atLeast || message.length != MIB ? -1 : held, 8))

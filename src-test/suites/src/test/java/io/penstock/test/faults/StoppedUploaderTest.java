@@ -25,6 +25,7 @@ import org.junit.jupiter.api.Tag;
 import reactor.core.publisher.Flux;
 
 /** A client that is stopped in the middle of its uploads, holding grants. */
+@Tag("slow")
 @Tag("once")
 class StoppedUploaderTest {
   private static final int LENGTH = 16 * MIB;

@@ -24,7 +24,7 @@ import reactor.core.CoreSubscriber;
 import reactor.util.context.Context;
 
 /** Runs the handlers of the calls that the peer opens as streams. */
-public final class Responder {
+public final class StreamResponder {
   private static final List<InteractionType> TYPES = List.of(InteractionType.values());
 
   private final ProgressLoop loop;
@@ -36,7 +36,7 @@ public final class Responder {
   private final RouteTable routes;
   private final Supplier<Endpoint> endpoint;
 
-  public Responder(
+  public StreamResponder(
       ProgressLoop loop,
       Handoff handoff,
       SendPublishers publishers,
@@ -65,6 +65,7 @@ public final class Responder {
     try {
       table.checkAccepting();
       route = routes.find(type, call.route());
+      table.checkRoom("the peer");
     } catch (PenstockException e) {
       table.writeError(id, e);
       return;
@@ -106,7 +107,7 @@ public final class Responder {
     boolean first = stream.claim();
     new DecodingSubscription<I>(loop, decoders, subscriber, route.decoder(), single) {
       @Override
-      protected ReceiveLane find() {
+      protected ReceiveLane begin() {
         if (stream.isInputAbandoned()) {
           throw new PenstockException(
               Reason.CANCELLED,
