@@ -13,8 +13,13 @@ import org.jspecify.annotations.Nullable;
 final class CallMap {
   private static final int MIN_SLOTS = 16;
 
-  /** Random and odd, so that a peer cannot choose ids that collide. */
+  /** Spreads consecutive numbers so evenly that this side's ids hardly ever collide. */
+  private static final int GOLDEN_RATIO = 0x9E3779B9;
+
+  /** Random and odd, so that the peer cannot choose ids that collide. */
   private final int multiplier = (int) Entropy.nextLong() | 1;
+
+  private final int ownParity;
 
   private @Nullable OpenCall[] calls = new OpenCall[MIN_SLOTS];
 
@@ -23,9 +28,17 @@ final class CallMap {
 
   private int size;
 
+  CallMap(int ownId) {
+    ownParity = ownId & 1;
+  }
+
   private int home(int id) {
-    int mixed = id * multiplier;
-    return ((mixed ^ (mixed >>> 15)) * 0x9E3779B9) >>> Integer.numberOfLeadingZeros(ids.length - 1);
+    int key = id >>> 1;
+    if ((id & 1) != ownParity) {
+      key *= multiplier;
+      key ^= key >>> 15;
+    }
+    return (key * GOLDEN_RATIO) >>> Integer.numberOfLeadingZeros(ids.length - 1);
   }
 
   /** Returns the slot that has this id, or the free one that would. */

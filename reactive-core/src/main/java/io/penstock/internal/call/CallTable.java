@@ -33,7 +33,7 @@ public final class CallTable {
   private final Supplier<Endpoint> endpoint;
   private final long memory;
   private final int firstId;
-  private final CallMap open = new CallMap();
+  private final CallMap open;
 
   /** The calls of an ended endpoint that still hold messages. */
   private List<CallStream> leftovers = List.of();
@@ -63,6 +63,7 @@ public final class CallTable {
     this.memory = memory;
     firstId = Frame.FIRST_STREAM + (connector ? 0 : 1);
     nextId = firstId;
+    open = new CallMap(firstId);
   }
 
   /** Returns the id for a call of this side, or throws why it can make none. */

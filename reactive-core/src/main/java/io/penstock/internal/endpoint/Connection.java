@@ -55,6 +55,9 @@ import reactor.core.publisher.Mono;
 public final class Connection extends Pollable implements LinkEvents, MemoryAccount.Holder {
   private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
 
+  /** How many bytes of the calls and replies that arrivals bring about go into one packet. */
+  private static final int CALL_PACKET = 1024;
+
   private final EndpointOwner owner;
   private final ProgressLoop loop;
   private final Link link;
@@ -375,7 +378,11 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
       requester.onReply(frame);
     } else {
       dispatchOther(frame);
+      return ending == null;
     }
+    // The peer starts on the first answers while this side makes the next, and they do not take
+    // turns.
+    writer.commitFrom(CALL_PACKET);
     return ending == null;
   }
 

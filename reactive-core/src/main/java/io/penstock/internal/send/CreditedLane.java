@@ -56,6 +56,11 @@ public final class CreditedLane extends MessageLane {
   private final boolean single;
   private final int maxShort;
   private final int maxWhole;
+
+  /** The longest message that is short enough for a batch, and never large. */
+  private final int maxBatched;
+
+  private final long messageHeader;
   private @Nullable OutboundOffers offers;
   private Phase phase = Phase.NEW;
   private boolean gathering;
@@ -93,6 +98,9 @@ public final class CreditedLane extends MessageLane {
         new SendWindow(Frame.isId(id) ? peer.window() : peer.streamWindow(), peer.windowLimit());
     maxShort = transfers.limits().maxShort();
     maxWhole = Math.min(writer.maxBody(), peer.maxMessageSize());
+    maxBatched =
+        Math.min(Math.min(Frame.MAX_SMALL, maxWhole), window.floor() - Frame.MESSAGE_CHARGE);
+    messageHeader = Frame.header(Frame.MESSAGE, id, 0);
   }
 
   @Override
@@ -164,27 +172,29 @@ public final class CreditedLane extends MessageLane {
     return isAwaited() && peer.offerLimit(id) > 1 ? window.size() - queuedBytes : 0;
   }
 
+  /** This is the hottest path, so what can be known beforehand is in {@link #maxBatched}. */
   @Override
   protected <T> boolean trySend(T value, Encoder<? super T> encoder, int length) {
+    if (length > maxBatched
+        || length + Frame.MESSAGE_CHARGE > window.credit()
+        || !isClear()
+        || !(batch.hasRoom(length) || writer.openBatch(length))) {
+      return trySendInPlace(value, encoder, length);
+    }
+    batch.add(messageHeader, value, encoder, length);
+    counters.countSent(length, ByteArrayCodec.is(encoder) && length <= maxShort);
+    window.spend(length + Frame.MESSAGE_CHARGE);
+    return true;
+  }
+
+  private <T> boolean trySendInPlace(T value, Encoder<? super T> encoder, int length) {
     SendWindow payer = length <= maxWhole && isClear() ? payer(length) : null;
-    if (payer == null) {
+    int at = payer == null ? FrameWriter.NO_ROOM : writer.reserve(length);
+    if (payer == null || at == FrameWriter.NO_ROOM) {
       return false;
     }
-    // A packet's first message is encoded in place: it may be the only one, and then a batch is a
-    // detour.
-    if (length <= Frame.MAX_SMALL && payer == window && !writer.isBetweenPackets()) {
-      if (!batch.hasRoom(length) && !writer.openBatch(length)) {
-        return false;
-      }
-      batch.add(id, value, encoder, length);
-    } else {
-      int at = writer.reserve(length);
-      if (at == FrameWriter.NO_ROOM) {
-        return false;
-      }
-      codecs.encode(value, encoder, writer.buffer(), at, length);
-      writer.append(payer == window ? Frame.MESSAGE : Frame.BORROWED, id, length);
-    }
+    codecs.encode(value, encoder, writer.buffer(), at, length);
+    writer.append(payer == window ? Frame.MESSAGE : Frame.BORROWED, id, length);
     counters.countSent(length, ByteArrayCodec.is(encoder) && length <= maxShort);
     payer.spend(length + Frame.MESSAGE_CHARGE);
     return true;

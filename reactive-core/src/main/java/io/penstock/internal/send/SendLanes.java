@@ -61,6 +61,7 @@ public final class SendLanes {
   public SingleFrameSender newSingleFrameSender() {
     return new SingleFrameSender(
         writer,
+        batch,
         scheduler.barriers(),
         codecs,
         counters,

@@ -7,11 +7,13 @@ import io.penstock.internal.wire.ConnectionLimits;
 import io.penstock.internal.wire.EncodedRoute;
 import io.penstock.internal.wire.Frame;
 import io.penstock.internal.wire.FrameWriter;
+import io.penstock.internal.wire.MessageBatch;
 import org.jspecify.annotations.Nullable;
 
 /** Sends a request or a reply as one frame, without a lane, if it can go at once. */
 public final class SingleFrameSender {
   private final FrameWriter writer;
+  private final MessageBatch batch;
   private final Barriers barriers;
   private final CodecRunner codecs;
   private final TrafficCounters counters;
@@ -21,6 +23,7 @@ public final class SingleFrameSender {
 
   SingleFrameSender(
       FrameWriter writer,
+      MessageBatch batch,
       Barriers barriers,
       CodecRunner codecs,
       TrafficCounters counters,
@@ -28,6 +31,7 @@ public final class SingleFrameSender {
       SendWindow endpointCredit,
       int maxShort) {
     this.writer = writer;
+    this.batch = batch;
     this.barriers = barriers;
     this.codecs = codecs;
     this.counters = counters;
@@ -43,12 +47,10 @@ public final class SingleFrameSender {
   public <T> boolean trySend(
       int stream, @Nullable EncodedRoute route, T value, Encoder<? super T> encoder) {
     int length = CodecRunner.size(value, encoder);
-    int at = reserve(route, length);
-    if (at == FrameWriter.NO_ROOM) {
+    if (!write(stream, route, value, encoder, length)) {
       return false;
     }
-    codecs.encode(value, encoder, writer.buffer(), at, length);
-    append(stream, route, length, ByteArrayCodec.is(encoder));
+    pay(length, ByteArrayCodec.is(encoder));
     return true;
   }
 
@@ -56,42 +58,49 @@ public final class SingleFrameSender {
    * The same for a message that another thread has handed over. If it is sent, it needs no posting.
    */
   public boolean trySend(int stream, @Nullable EncodedRoute route, InFlightOperation message) {
-    int length = (int) message.data().length();
-    int at = message.error() == null ? reserve(route, length) : FrameWriter.NO_ROOM;
-    if (at == FrameWriter.NO_ROOM) {
+    // A record that was never reused has an array of just its length.
+    byte[] bytes = message.data().array();
+    if (message.error() != null
+        || !write(stream, route, bytes, ByteArrayCodec.INSTANCE, bytes.length)) {
       return false;
     }
-    message.write(codecs, writer.buffer(), at, length);
-    append(stream, route, length, message.isArray());
+    pay(bytes.length, message.isArray());
     message.discard();
     return true;
   }
 
-  /** Returns where the message goes, behind its route. */
-  private int reserve(@Nullable EncodedRoute route, int length) {
-    int prefix = prefix(route);
+  private <T> boolean write(
+      int stream, @Nullable EncodedRoute route, T value, Encoder<? super T> encoder, int length) {
+    int prefix = route == null ? 0 : route.words() * Frame.WORD;
     if (!peer.isElastic()
         || barriers.isFenced()
         || length > Math.min(writer.maxBody() - prefix, peer.maxMessageSize())
         || (peer.borrows(length) && length + Frame.MESSAGE_CHARGE > endpointCredit.credit())) {
-      return FrameWriter.NO_ROOM;
+      return false;
+    }
+    int type = route == null ? Frame.REPLY : Frame.REQUEST;
+    if (length <= Frame.MAX_SMALL
+        && (batch.hasRoom(prefix + length) || writer.openBatch(prefix + length))) {
+      if (route == null) {
+        batch.add(Frame.header(type, stream, 0), value, encoder, length);
+      } else {
+        batch.add(Frame.header(type, stream, 0), route, value, encoder, length);
+      }
+      return true;
     }
     int at = writer.reserve(prefix + length);
     if (at == FrameWriter.NO_ROOM) {
-      return at;
+      return false;
     }
+    codecs.encode(value, encoder, writer.buffer(), at + prefix, length);
     if (route != null) {
       route.write(writer.buffer(), at);
     }
-    return at + prefix;
+    writer.append(type, stream, prefix + length);
+    return true;
   }
 
-  private static int prefix(@Nullable EncodedRoute route) {
-    return route == null ? 0 : route.words() * Frame.WORD;
-  }
-
-  private void append(int stream, @Nullable EncodedRoute route, int length, boolean array) {
-    writer.append(route == null ? Frame.REPLY : Frame.REQUEST, stream, prefix(route) + length);
+  private void pay(int length, boolean array) {
     counters.countSent(length, array && length <= maxShort);
     if (peer.borrows(length)) {
       endpointCredit.spend(length + Frame.MESSAGE_CHARGE);

@@ -61,6 +61,12 @@ public final class EncodedRoute {
     }
   }
 
+  void write(byte[] frames, int at) {
+    for (int i = 0; i < count; i++) {
+      Words.putLong(frames, at + i * Frame.WORD, words[i]);
+    }
+  }
+
   @Override
   public boolean equals(@Nullable Object other) {
     if (!(other instanceof EncodedRoute route) || route.count != count) {
@@ -85,8 +91,8 @@ public final class EncodedRoute {
   /** Returns the route's text. */
   @Override
   public String toString() {
-    ByteBuffer bytes = ByteBuffer.allocate(count * Frame.WORD);
+    byte[] bytes = new byte[count * Frame.WORD];
     write(bytes, 0);
-    return new String(bytes.array(), 1, Byte.toUnsignedInt(bytes.get(0)), StandardCharsets.UTF_8);
+    return new String(bytes, 1, Byte.toUnsignedInt(bytes[0]), StandardCharsets.UTF_8);
   }
 }

@@ -92,11 +92,11 @@ public final class FrameWriter {
   }
 
   /**
-   * Opens the {@link MessageBatch} anew, with room for a small message, and returns whether it
-   * could.
+   * Opens the {@link MessageBatch} anew, with room for a short body, and returns whether it did. A
+   * packet's first frame is written in place: it may be the only one, and then a batch is a detour.
    */
   public boolean openBatch(int length) {
-    if (reserve(length) == NO_ROOM) {
+    if (!claimed || reserve(length) == NO_ROOM) {
       return false;
     }
     batch.open(limit - position);
@@ -107,11 +107,6 @@ public final class FrameWriter {
     if (batch.isOpen()) {
       position += batch.moveTo(buffer, position);
     }
-  }
-
-  /** Returns whether the next frame would begin a packet. */
-  public boolean isBetweenPackets() {
-    return !claimed;
   }
 
   /** Returns whether the link has refused room since the last {@link #reopen}. */
@@ -177,6 +172,13 @@ public final class FrameWriter {
       release();
       packets += length > 0 ? 1 : 0;
       link.commit(length);
+    }
+  }
+
+  /** Ends the packet if it has this many bytes. */
+  public void commitFrom(int length) {
+    if (claimed && position - packet.offset() + batch.length() >= length) {
+      commit();
     }
   }
 

@@ -33,18 +33,36 @@ public final class MessageBatch extends BorrowedArray {
     return size <= limit - length - Frame.HEADER;
   }
 
-  /** Adds a message for which there is room. If the encoder throws, nothing is added. */
-  public <T> void add(int lane, T value, Encoder<? super T> encoder, int size) {
+  /**
+   * Adds a message for which there is room, under a header whose length is 0. If the encoder
+   * throws, nothing is added.
+   */
+  public <T> void add(long header, T value, Encoder<? super T> encoder, int size) {
     int at = length;
     encode(value, encoder, at + Frame.HEADER, size);
-    Words.putLong(frames, at, Frame.header(Frame.MESSAGE, lane, size));
+    Words.putLong(frames, at, header + size);
     length = at + Frame.span(size);
+  }
+
+  /** The same for a message behind a route. */
+  public <T> void add(
+      long header, EncodedRoute route, T value, Encoder<? super T> encoder, int size) {
+    int at = length;
+    int prefix = route.words() * Frame.WORD;
+    encode(value, encoder, at + Frame.HEADER + prefix, size);
+    route.write(frames, at + Frame.HEADER);
+    Words.putLong(frames, at, header + prefix + size);
+    length = at + Frame.span(prefix + size);
   }
 
   /** Sets aside this much of a packet. */
   void open(int room) {
     lendHere();
     limit = Math.min(frames.length, room);
+  }
+
+  int length() {
+    return length;
   }
 
   boolean isOpen() {

@@ -29,7 +29,7 @@ class CallMapTest {
   @Test
   void itAgreesWithAHashMap() {
     Random random = new Random(1);
-    CallMap map = new CallMap();
+    CallMap map = new CallMap(Frame.FIRST_STREAM);
     Map<Integer, OpenCall> model = new HashMap<>();
     for (int step = 0; step < 200_000; step++) {
       int id = Frame.FIRST_STREAM + random.nextInt(500);
