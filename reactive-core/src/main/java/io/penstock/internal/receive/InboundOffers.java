@@ -98,7 +98,7 @@ final class InboundOffers {
         return false;
       }
       try {
-        offer.buffer = rendezvous.allocate(offer.frame, room, reader.keepsArrays());
+        offer.buffer = rendezvous.allocate(offer.frame, room, reader.keepsArrays(), next);
       } catch (PenstockException noMemory) {
         room.release();
         if (next) {

@@ -32,9 +32,9 @@ public final class Rendezvous {
    * Returns an array that a subscriber can keep, or else off-heap memory for a decoder. It may
    * throw.
    */
-  RendezvousBuffer allocate(OfferFrame offer, Reservation room, boolean inArray) {
+  RendezvousBuffer allocate(OfferFrame offer, Reservation room, boolean inArray, boolean next) {
     return inArray
-        ? RendezvousBuffer.inArray(offer, room)
+        ? RendezvousBuffer.inArray(offer, room, next)
         : RendezvousBuffer.staged(offer, room, staging);
   }
 

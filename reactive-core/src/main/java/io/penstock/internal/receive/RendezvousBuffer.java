@@ -36,9 +36,15 @@ final class RendezvousBuffer {
     this.offer = offer;
   }
 
-  static RendezvousBuffer inArray(OfferFrame offer, Reservation room) {
+  static RendezvousBuffer inArray(OfferFrame offer, Reservation room, boolean next) {
     RendezvousBuffer buffer = new RendezvousBuffer(offer);
-    buffer.target.reset(InFlightOperation.newArray(offer.length()), offer.length());
+    // The array of a message that others come before is made at its first part, so that it is still
+    // in the cache from being zeroed when it is filled.
+    if (next) {
+      buffer.target.reset(InFlightOperation.newArray(offer.length()), offer.length());
+    } else {
+      buffer.target.reset(offer.length());
+    }
     buffer.room = room;
     return buffer;
   }
@@ -104,6 +110,9 @@ final class RendezvousBuffer {
   boolean append(ByteBuffer from, int at, int count) {
     if (count > target.remaining()) {
       throw Frame.violation("more bytes than it offered");
+    }
+    if (target.gather() == null && target.array().length < length()) {
+      target.reset(InFlightOperation.newArray(length()), length());
     }
     target.copy(false, from, at, count);
     return target.remaining() == 0;
