@@ -92,12 +92,6 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
   private int packetsInLastPoll;
   private boolean woken;
 
-  /**
-   * Whether nothing can move before the link reports something or someone calls {@link #wake}. A
-   * round then only polls.
-   */
-  private boolean quiet;
-
   private @Nullable Ending ending;
   private boolean ended;
   private Runnable afterEnd = () -> {};
@@ -296,10 +290,7 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
     if (ending == null) {
       try {
         work = link.poll();
-        if (work == 0 && quiet && !woken) {
-          link.flush();
-          return 0;
-        }
+
         if (packetsInPoll > 0) {
           packetsInLastPoll = packetsInPoll;
           packetsInPoll = 0;
@@ -307,14 +298,6 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
         if (ending == null) {
           work += send();
           liveness.advance();
-          // Room that comes free is no event to a link that is being polled, so whoever waits for
-          // it asks each round.
-          quiet =
-              work == 0
-                  && !writer.isRefused()
-                  && !scheduler.isWaitingForLink()
-                  && !scheduler.isDirty()
-                  && !pending.hasWaiters();
         }
       } catch (Throwable e) {
         fail(e);

@@ -211,11 +211,6 @@ public final class DefaultPendingQueue implements PendingQueue, InFlightOperatio
     return Publishers.mono(subscriber -> new ReadySubscription(subscriber, operation).open(false));
   }
 
-  /** Returns whether anyone waits in {@link #whenReady}. */
-  public boolean hasWaiters() {
-    return !waiters.isEmpty();
-  }
-
   /** Completes each {@link #whenReady} whose operation would be accepted, and returns how many. */
   public int notifyReady() {
     int notified = 0;

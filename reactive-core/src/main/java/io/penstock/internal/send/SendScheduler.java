@@ -85,11 +85,6 @@ public final class SendScheduler {
     return unfinished == 0;
   }
 
-  /** Returns whether a lane waits for room in packets or in the send queue. */
-  public boolean isWaitingForLink() {
-    return !wantRoom.isEmpty() || !wantSlot.isEmpty();
-  }
-
   /** Returns whether a lane could move on that dispatch has not yet tried. */
   public boolean isDirty() {
     return dirty;
@@ -343,7 +338,7 @@ public final class SendScheduler {
   /** Starts a bounded batch of waiting work, and returns more than 0 if any moved. */
   public int dispatch() {
     dirty = false;
-    return !isWaitingForLink()
+    return wantRoom.isEmpty() && wantSlot.isEmpty()
         ? 0
         : serve(wantRoom, Advance.NO_ROOM) + serve(wantSlot, Advance.NO_SLOT);
   }

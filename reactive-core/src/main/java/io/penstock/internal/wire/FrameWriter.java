@@ -109,11 +109,6 @@ public final class FrameWriter {
     }
   }
 
-  /** Returns whether the link has refused room since the last {@link #reopen}. */
-  public boolean isRefused() {
-    return refused;
-  }
-
   /** Returns the longest body that fits where the last {@link #reserve} pointed. */
   public int room() {
     return limit - position - Frame.HEADER;
