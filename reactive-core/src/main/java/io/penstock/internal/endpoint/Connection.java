@@ -14,7 +14,6 @@ import io.penstock.internal.codec.CodecRunner;
 import io.penstock.internal.loop.Pollable;
 import io.penstock.internal.loop.ProgressLoop;
 import io.penstock.internal.reactor.TerminalSignal;
-import io.penstock.internal.receive.ReceiveLane;
 import io.penstock.internal.receive.ReceiveLanes;
 import io.penstock.internal.receive.Rendezvous;
 import io.penstock.internal.rma.ExportedRegions;
@@ -55,9 +54,6 @@ import reactor.core.publisher.Mono;
 public final class Connection extends Pollable implements LinkEvents, MemoryAccount.Holder {
   private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
 
-  /** How many bytes of the calls and replies that arrivals bring about go into one packet. */
-  private static final int CALL_PACKET = 1024;
-
   private final EndpointOwner owner;
   private final ProgressLoop loop;
   private final Link link;
@@ -73,9 +69,7 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
   private final Rendezvous rendezvous;
   private final ReceiveLanes receiveLanes;
   private final CallTable calls;
-  private final Requester requester;
-  private final StreamResponder responder;
-  private final RequestResponder requests;
+
   private final RemoteRegions remoteRegions;
   private final ExportedRegions exports;
   private final OneSidedLane oneSided;
@@ -171,10 +165,10 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
             this::endpoint,
             settings.streamMemory(),
             peer.connector());
-    responder =
+    StreamResponder responder =
         new StreamResponder(
             loop, handoff, publishers, decoders, replies, calls, settings.routes(), this::endpoint);
-    requests =
+    RequestResponder requests =
         new RequestResponder(
             loop,
             handoff,
@@ -188,7 +182,7 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
             responder,
             settings.routes(),
             this::endpoint);
-    requester =
+    Requester requester =
         new Requester(loop, handoff, sender, frames, publishers, receiveLanes, decoders, calls);
 
     remoteRegions = new RemoteRegions(loop, handoff, publishers, lifecycle, writer, link);
@@ -201,7 +195,24 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
     closed = new TerminalSignal(loop);
     liveness = new Liveness(this, loop, writer, own, peer.connectionLimits());
     closing = new GracefulClose(this, loop, writer, lifecycle, settings.drainTimeout());
-    reader = new FrameReader(receiveLanes, calls, this::dispatch);
+    reader =
+        new FrameReader(
+            new FrameDispatcher(
+                writer,
+                sendLanes,
+                receiveLanes,
+                scheduler.barriers(),
+                calls,
+                requester,
+                responder,
+                requests,
+                exports,
+                remoteRegions,
+                relay,
+                oneSided,
+                liveness,
+                closing),
+            this::isEnding);
     endpoint =
         new DefaultEndpoint(
             this,
@@ -350,70 +361,6 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
     }
   }
 
-  /**
-   * Hands a frame other than a message to the part that it is for, and returns whether to read on.
-   */
-  private boolean dispatch(Frame frame) {
-    // Apart from the rest, so that the compiler has a small method on the path of a call.
-    if (frame.type() == Frame.REQUEST) {
-      requests.onRequest(frame);
-    } else if (frame.type() == Frame.REPLY) {
-      requester.onReply(frame);
-    } else {
-      dispatchOther(frame);
-      return ending == null;
-    }
-    // The peer starts on the first answers while this side makes the next, and they do not take
-    // turns.
-    writer.commitFrom(CALL_PACKET);
-    return ending == null;
-  }
-
-  private void dispatchOther(Frame frame) {
-    int lane = frame.lane();
-    switch (frame.type()) {
-      case Frame.BEGIN,
-          Frame.PART,
-          Frame.OFFER,
-          Frame.LANDED,
-          Frame.WITHDRAW,
-          Frame.BLOCKED,
-          Frame.RETURN -> {
-        ReceiveLane to = reader.receiveLane(lane);
-        if (to != null) {
-          to.onFrame(frame);
-        } else if (lane == Frame.ENDPOINT && frame.type() == Frame.RETURN) {
-          receiveLanes.onEndpointReturn(frame);
-        }
-      }
-      case Frame.CREDIT, Frame.GROW, Frame.RECLAIM, Frame.GRANT -> {
-        CreditedLane to = Frame.isId(lane) ? sendLanes.ofId(lane) : calls.sendLane(lane);
-        if (to != null) {
-          to.onFrame(frame);
-        } else if (lane == Frame.ENDPOINT && frame.type() != Frame.GRANT) {
-          sendLanes.onEndpointFrame(frame);
-        }
-      }
-      case Frame.BORROWED, Frame.BEGIN_BORROWED ->
-          receiveLanes.onBorrowed(frame, calls.receiveLane(lane));
-      case Frame.OPEN -> responder.onOpen(frame);
-      case Frame.DEMAND, Frame.END, Frame.STOP, Frame.ERROR -> calls.onFrame(frame);
-      case Frame.ATTACH, Frame.DETACH, Frame.WROTE -> exports.onFrame(frame);
-      case Frame.ATTACHED, Frame.REFUSED, Frame.REVOKE -> remoteRegions.onFrame(frame);
-      case Frame.PUT, Frame.GET, Frame.FETCH_ADD, Frame.COMPARE_AND_SWAP -> relay.onFrame(frame);
-      case Frame.ACK, Frame.DATA, Frame.RESULT -> oneSided.onFrame(frame);
-      case Frame.PING -> writer.control(Frame.PONG, 0);
-      case Frame.PONG -> scheduler.barriers().confirmed();
-      case Frame.HEARTBEAT -> liveness.onHeartbeat();
-      case Frame.GOODBYE, Frame.FAREWELL, Frame.ABORT -> closing.onFrame(frame);
-      default -> {
-        if (frame.type() < Frame.FIRST_OPTIONAL) {
-          throw Frame.violation("a frame of the unknown type " + frame.type());
-        }
-      }
-    }
-  }
-
   @Override
   public void onCompleted(int count) {
     transfers.complete(count);
@@ -485,6 +432,7 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
     encoders.forget();
     receiveLanes.trim();
     calls.trim();
+    reader.trim();
     transfers.trim();
   }
 

@@ -1,13 +1,10 @@
 package io.penstock.internal.endpoint;
 
-import io.penstock.internal.call.CallTable;
 import io.penstock.internal.receive.ReceiveLane;
-import io.penstock.internal.receive.ReceiveLanes;
 import io.penstock.internal.wire.Frame;
 import io.penstock.spi.os.Words;
 import java.nio.ByteBuffer;
-import java.util.function.Predicate;
-import org.jspecify.annotations.Nullable;
+import java.util.function.BooleanSupplier;
 
 /**
  * Splits packets into frames, and hands each to the part of the endpoint that it is for. Small
@@ -15,20 +12,22 @@ import org.jspecify.annotations.Nullable;
  * once.
  */
 final class FrameReader {
-  private final ReceiveLanes ids;
-  private final CallTable calls;
-  private final Predicate<Frame> others;
-  private final Frame frame = new Frame();
-  private final byte[] copy = new byte[Frame.MAX_BATCH];
+  private static final byte[] NONE = new byte[0];
 
-  /**
-   * Creates a reader that gives all but whole messages to {@code others}, for as long as that
-   * returns true.
-   */
-  FrameReader(ReceiveLanes ids, CallTable calls, Predicate<Frame> others) {
-    this.ids = ids;
-    this.calls = calls;
-    this.others = others;
+  private final FrameDispatcher dispatcher;
+  private final BooleanSupplier ending;
+  private final Frame frame = new Frame();
+  private byte[] copy = NONE;
+
+  /** Creates a reader that leaves the rest of a packet once the endpoint is {@code ending}. */
+  FrameReader(FrameDispatcher dispatcher, BooleanSupplier ending) {
+    this.dispatcher = dispatcher;
+    this.ending = ending;
+  }
+
+  /** Frees what an idle endpoint need not keep. */
+  void trim() {
+    copy = NONE;
   }
 
   void read(ByteBuffer packet, int offset, int length) {
@@ -44,10 +43,13 @@ final class FrameReader {
             "a frame whose length reaches beyond its packet of " + length + " bytes");
       }
       ReceiveLane receiveLane =
-          Frame.type(header) == Frame.MESSAGE ? receiveLane(Frame.lane(header)) : null;
+          Frame.type(header) == Frame.MESSAGE ? dispatcher.receiveLane(Frame.lane(header)) : null;
       // A packet's last frame is read in place, since copying one message gains nothing.
       if (receiveLane != null && size <= Frame.MAX_SMALL && at + Frame.span(size) < end) {
         if (body + size > copyEnd) {
+          if (copy == NONE) {
+            copy = new byte[Frame.MAX_BATCH];
+          }
           copyStart = at;
           copyEnd = Math.min(end, at + copy.length);
           packet.get(at, copy, 0, copyEnd - at);
@@ -60,16 +62,13 @@ final class FrameReader {
       at += Frame.span(size);
       if (receiveLane != null) {
         receiveLane.onMessage(packet, body, size, false);
-      } else if (Frame.type(header) != Frame.MESSAGE
-          && !others.test(frame.wrap(packet, header, body))) {
-        return;
+      } else if (Frame.type(header) != Frame.MESSAGE) {
+        dispatcher.dispatch(frame.wrap(packet, header, body));
+        if (ending.getAsBoolean()) {
+          return;
+        }
       }
     }
-  }
-
-  /** Returns null for a stream that has ended. */
-  @Nullable ReceiveLane receiveLane(int lane) {
-    return Frame.isId(lane) ? ids.ofId(lane) : calls.receiveLane(lane);
   }
 
   /**
