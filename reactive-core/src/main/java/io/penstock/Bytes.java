@@ -1,5 +1,6 @@
 package io.penstock;
 
+import java.io.InputStream;
 import java.nio.ByteBuffer;
 
 /**
@@ -41,5 +42,13 @@ public interface Bytes {
     byte[] copy = new byte[Math.toIntExact(size())];
     get(0, copy, 0, copy.length);
     return copy;
+  }
+
+  /**
+   * Returns a stream that reads these bytes from their start, with the same checks. It copies
+   * nothing beforehand, and need not be closed.
+   */
+  default InputStream asInputStream() {
+    return new io.penstock.internal.codec.BytesInputStream(this);
   }
 }

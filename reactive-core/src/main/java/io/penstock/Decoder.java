@@ -7,6 +7,11 @@ package io.penstock;
  */
 @FunctionalInterface
 public interface Decoder<T> {
+  /** Returns a decoder of UTF-8 text. It refuses bytes that are not valid UTF-8. */
+  static Decoder<String> utf8() {
+    return io.penstock.internal.codec.Utf8Codec.DECODER;
+  }
+
   /** Returns the value, never null. The bytes are valid only during this call. */
   T decode(Bytes borrowed);
 }

@@ -1,9 +1,15 @@
 package io.penstock;
 
+import java.io.OutputStream;
 import java.nio.ByteBuffer;
 
 /** Writable {@link Bytes}. */
 public interface MutableBytes extends Bytes {
+  /** Returns a view of an array, with which to run a codec by itself, as in a test. */
+  static MutableBytes wrap(byte[] array) {
+    return new io.penstock.internal.codec.ArrayBytes(array);
+  }
+
   /** Writes one byte. */
   void putByte(long at, byte value);
 
@@ -28,4 +34,12 @@ public interface MutableBytes extends Bytes {
 
   /** Writes a buffer from its position to its limit, and changes neither. */
   void put(long at, ByteBuffer from);
+
+  /**
+   * Returns a stream that writes these bytes from their start, with the same checks: it does not
+   * grow. It need not be flushed or closed.
+   */
+  default OutputStream asOutputStream() {
+    return new io.penstock.internal.codec.BytesOutputStream(this);
+  }
 }
