@@ -13,4 +13,38 @@ public interface Slice extends MutableBytes {
    * gone.
    */
   ByteBuffer asByteBuffer();
+
+  /**
+   * Reads an 8-aligned word whole, and before any later access of this thread.
+   *
+   * @throws PenstockException with {@code MISALIGNED} if the word's address is no multiple of 8
+   */
+  default long getLongAcquire(long at) {
+    throw Defaults.unsupported(this, "getLongAcquire");
+  }
+
+  /**
+   * Writes an 8-aligned word whole. Whoever reads the value, here or in a peer, then also sees this
+   * thread's earlier writes.
+   */
+  default void putLongRelease(long at, long value) {
+    throw Defaults.unsupported(this, "putLongRelease");
+  }
+
+  /**
+   * Adds to an 8-aligned word, and returns the value before. It is atomic against the peers'
+   * atomics, and no access of this thread passes it. A {@link RegionOption#deviceAtomics} region
+   * refuses it.
+   */
+  default long fetchAdd(long at, long delta) {
+    throw Defaults.unsupported(this, "fetchAdd");
+  }
+
+  /**
+   * Sets an 8-aligned word if it holds {@code expected}, and returns the value found. The rules of
+   * {@link #fetchAdd} apply.
+   */
+  default long compareAndSwap(long at, long expected, long value) {
+    throw Defaults.unsupported(this, "compareAndSwap");
+  }
 }

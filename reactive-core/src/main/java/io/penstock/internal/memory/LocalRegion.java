@@ -40,7 +40,7 @@ public final class LocalRegion extends RegionSlice implements Region {
       long key,
       RegionSpec spec,
       @Nullable MemoryFile file) {
-    super(backing, 0, backing.memory().size());
+    super(backing, 0, backing.memory().size(), spec.deviceAtomics());
     this.table = table;
     this.key = key;
     this.spec = spec;

@@ -223,6 +223,14 @@ public final class Memory {
     }
   }
 
+  long getAcquire(long at) {
+    return Words.getAcquire(chunk(at), index(at));
+  }
+
+  void setRelease(long at, long value) {
+    Words.setRelease(chunk(at), index(at), value);
+  }
+
   public long fetchAdd(long at, long delta) {
     return Words.getAndAdd(chunk(at), index(at), delta);
   }

@@ -14,8 +14,14 @@ public class RegionSlice implements Slice {
   final long start;
   final long length;
   private final boolean borrowed;
+  private final boolean deviceAtomics;
 
   public RegionSlice(RefCountedMemory backing, long start, long length) {
+    this(backing, start, length, false);
+  }
+
+  RegionSlice(RefCountedMemory backing, long start, long length, boolean deviceAtomics) {
+    this.deviceAtomics = deviceAtomics;
     this.backing = backing;
     this.memory = backing.memory();
     this.start = start;
@@ -52,6 +58,28 @@ public class RegionSlice implements Slice {
     return enter(at, count);
   }
 
+  private long enterAligned(long at) {
+    if (((locate(at, Long.BYTES) + memory.misalignment()) & 7) != 0) {
+      throw new PenstockException(
+          Reason.MISALIGNED,
+          "an atomic or ordered access needs an 8-aligned word, and offset "
+              + at
+              + " is not one in this slice, whose first is at "
+              + (-(start + memory.misalignment()) & 7));
+    }
+    return enter(at, Long.BYTES);
+  }
+
+  private long enterAtomic(long at) {
+    checkWritable();
+    if (deviceAtomics) {
+      throw new PenstockException(
+          Reason.UNSUPPORTED,
+          "a deviceAtomics() region takes atomics only from an RDMA card, whose own need not be atomic against the CPU's; drop the option");
+    }
+    return enterAligned(at);
+  }
+
   private void leave() {
     if (borrowed) {
       backing.release();
@@ -73,7 +101,7 @@ public class RegionSlice implements Slice {
   @Override
   public final Slice slice(long offset, long count) {
     return new RegionSlice(
-        backing, start + Objects.checkFromIndexSize(offset, count, length), count);
+        backing, start + Objects.checkFromIndexSize(offset, count, length), count, deviceAtomics);
   }
 
   @Override
@@ -183,6 +211,47 @@ public class RegionSlice implements Slice {
     long where = enterWritable(at, from.remaining());
     try {
       memory.write(where, from, from.position(), from.remaining());
+    } finally {
+      leave();
+    }
+  }
+
+  @Override
+  public final long getLongAcquire(long at) {
+    long where = enterAligned(at);
+    try {
+      return memory.getAcquire(where);
+    } finally {
+      leave();
+    }
+  }
+
+  @Override
+  public final void putLongRelease(long at, long value) {
+    checkWritable();
+    long where = enterAligned(at);
+    try {
+      memory.setRelease(where, value);
+    } finally {
+      leave();
+    }
+  }
+
+  @Override
+  public final long fetchAdd(long at, long delta) {
+    long where = enterAtomic(at);
+    try {
+      return memory.fetchAdd(where, delta);
+    } finally {
+      leave();
+    }
+  }
+
+  @Override
+  public final long compareAndSwap(long at, long expected, long value) {
+    long where = enterAtomic(at);
+    try {
+      return memory.compareAndSwap(where, expected, value);
     } finally {
       leave();
     }
