@@ -7,6 +7,29 @@ import io.penstock.internal.send.DefaultOperation;
  * PendingQueue#add}. It may be posted any number of times, and is checked each time.
  */
 public interface Operation {
+  /** What an operation does. Later releases may add types, so give a switch a default. */
+  enum Type {
+    /** Sends a message. */
+    SEND,
+    /** Writes to a remote region. */
+    PUT,
+    /** Reads from a remote region. */
+    GET,
+    /** Adds to a remote word. */
+    FETCH_ADD,
+    /** Sets a remote word if it holds a value. */
+    COMPARE_AND_SWAP,
+    /** Orders earlier operations before later ones. */
+    FENCE,
+    /** Completes when earlier operations have reached the peer. */
+    FLUSH;
+
+    /** Returns whether this is {@link #FETCH_ADD} or {@link #COMPARE_AND_SWAP}. */
+    public boolean isAtomic() {
+      return this == FETCH_ADD || this == COMPARE_AND_SWAP;
+    }
+  }
+
   /** Writes an array to a remote region. */
   static Operation put(RemoteRegion remote, long offset, byte[] data) {
     return DefaultOperation.put(remote, offset, data);
@@ -61,6 +84,38 @@ public interface Operation {
    */
   static Operation fence() {
     return DefaultOperation.fence();
+  }
+
+  /**
+   * Completes when what {@link Endpoint#flush} would wait for has reached the peer. It holds no
+   * later operation back, and always has a completion: {@link Endpoint#tryPost} never answers
+   * {@link Status#OK}.
+   */
+  static Operation flush() {
+    return DefaultOperation.flush();
+  }
+
+  /** Returns what this does. */
+  default Type type() {
+    throw Defaults.unsupported(this, "type");
+  }
+
+  /**
+   * Returns how many bytes this moves: 8 for an atomic, and 0 for a fence or flush. For a value,
+   * each call asks its encoder.
+   */
+  default long length() {
+    throw Defaults.unsupported(this, "length");
+  }
+
+  /** Returns the offset in the remote region, or -1 unless this is a put, get or atomic. */
+  default long offset() {
+    throw Defaults.unsupported(this, "offset");
+  }
+
+  /** Returns the message id, or -1 unless this is a send. */
+  default int id() {
+    throw Defaults.unsupported(this, "id");
   }
 
   /** Returns the same operation with a number of the caller's choice. */

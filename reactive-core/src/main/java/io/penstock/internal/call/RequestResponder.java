@@ -7,6 +7,7 @@ import io.penstock.Endpoint;
 import io.penstock.PenstockException;
 import io.penstock.internal.budget.QueuedReplies;
 import io.penstock.internal.codec.CodecRunner;
+import io.penstock.internal.codec.SerializingEncoder;
 import io.penstock.internal.loop.ProgressLoop;
 import io.penstock.internal.receive.HeldRequest;
 import io.penstock.internal.receive.ReceiveLanes;
@@ -232,7 +233,9 @@ public final class RequestResponder {
         return;
       }
       try {
-        if (frames.trySend(id, null, value, encoder)) {
+        if (encoder instanceof SerializingEncoder) {
+          reply(new InFlightOperation().load(value, encoder).asRequested());
+        } else if (frames.trySend(id, null, value, encoder)) {
           end();
         } else {
           replyOnStream(new InFlightOperation().load(value, encoder).asRequested());

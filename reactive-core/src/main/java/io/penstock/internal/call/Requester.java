@@ -6,6 +6,7 @@ import io.penstock.Decoder;
 import io.penstock.Encoder;
 import io.penstock.PenstockException;
 import io.penstock.internal.codec.CodecRunner;
+import io.penstock.internal.codec.SerializingEncoder;
 import io.penstock.internal.loop.ProgressLoop;
 import io.penstock.internal.reactor.Publishers;
 import io.penstock.internal.receive.DecodingSubscription;
@@ -131,8 +132,7 @@ public final class Requester {
     private final String route;
     private final Encoder<? super I> encoder;
 
-    // Until it is sent, the message is in one of these two: the second if another thread
-    // subscribed.
+    // Until it is sent, the message is in one of these two: the second once it is encoded.
     private @Nullable I value;
     private @Nullable InFlightOperation handedOver;
 
@@ -155,7 +155,9 @@ public final class Requester {
 
     void open() {
       boolean direct = handoff.isDirect();
-      if (!direct) {
+      // A value that is serialized to learn its size must be kept so, in case one frame will not
+      // do.
+      if (!direct || encoder instanceof SerializingEncoder) {
         InFlightOperation message = new InFlightOperation().load(requireNonNull(value), encoder);
         handoff.handOver(message);
         handedOver = message;

@@ -2,6 +2,7 @@ package io.penstock.internal.endpoint;
 
 import io.penstock.Endpoint;
 import io.penstock.Kind;
+import io.penstock.Operation;
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
 import io.penstock.internal.budget.MemoryAccount;
@@ -263,7 +264,7 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
   private final class Lanes implements Sender.LaneSelector {
     @Override
     public SendLane laneFor(InFlightOperation op) {
-      if (op.description().type() != DefaultOperation.Type.SEND) {
+      if (op.description().type() != Operation.Type.SEND) {
         return oneSided.check(op);
       }
       CreditedLane lane = sendLanes.ofId(op.description().id());

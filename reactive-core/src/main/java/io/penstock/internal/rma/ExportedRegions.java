@@ -1,12 +1,12 @@
 package io.penstock.internal.rma;
 
+import io.penstock.Operation;
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
 import io.penstock.internal.loop.ProgressLoop;
 import io.penstock.internal.memory.LocalRegion;
 import io.penstock.internal.memory.Memory;
 import io.penstock.internal.memory.RegionTable;
-import io.penstock.internal.send.DefaultOperation;
 import io.penstock.internal.wire.ErrorFrame;
 import io.penstock.internal.wire.Frame;
 import io.penstock.internal.wire.FrameWriter;
@@ -124,7 +124,7 @@ public final class ExportedRegions {
   }
 
   /** Returns the memory for a relayed access, which the peer should have checked as this does. */
-  Memory access(int handle, DefaultOperation.Type type, long offset, long length) {
+  Memory access(int handle, Operation.Type type, long offset, long length) {
     Hold hold = find(handle);
     try {
       hold.export.check(type, offset, length);

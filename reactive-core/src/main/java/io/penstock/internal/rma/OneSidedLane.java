@@ -3,6 +3,7 @@ package io.penstock.internal.rma;
 import static java.util.Objects.requireNonNull;
 
 import io.penstock.Kind;
+import io.penstock.Operation;
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
 import io.penstock.Tier;
@@ -111,7 +112,7 @@ public final class OneSidedLane extends SendLane {
         || !isClear()) {
       return false;
     }
-    boolean put = description.type() == DefaultOperation.Type.PUT;
+    boolean put = description.type() == Operation.Type.PUT;
     try {
       lifecycle.checkRunning();
       remote.checkOpen();
@@ -136,7 +137,7 @@ public final class OneSidedLane extends SendLane {
     return (DefaultRemoteRegion) op.description().remote();
   }
 
-  private Path path(DefaultRemoteRegion remote, DefaultOperation.Type type) {
+  private Path path(DefaultRemoteRegion remote, Operation.Type type) {
     if (type.isAtomic()
         && (remote.descriptor.has(RegionDescriptor.DEVICE_ATOMICS)
             || limits.atomics() == LinkLimits.Atomics.GLOBAL)) {
@@ -148,14 +149,14 @@ public final class OneSidedLane extends SendLane {
     return transfers.hasTransfers() && !type.isAtomic() ? Path.TRANSFER : Path.RELAYED;
   }
 
-  private boolean wouldOvertake(Path path, DefaultOperation.Type type) {
+  private boolean wouldOvertake(Path path, Operation.Type type) {
     boolean writesPass = path == Path.RELAYED || limits.writesPassReads();
     return running > 0 && (path != runningPath || (reading && writesPass && !reads(path, type)));
   }
 
   /** A device runs gets and atomics in their order, but may let a put pass either. */
-  private static boolean reads(Path path, DefaultOperation.Type type) {
-    return type == DefaultOperation.Type.GET || (type.isAtomic() && path == Path.TRANSFER);
+  private static boolean reads(Path path, Operation.Type type) {
+    return type == Operation.Type.GET || (type.isAtomic() && path == Path.TRANSFER);
   }
 
   @Override
@@ -165,7 +166,7 @@ public final class OneSidedLane extends SendLane {
 
   @Override
   protected boolean accepts(InFlightOperation op) {
-    DefaultOperation.Type type = op.description().type();
+    Operation.Type type = op.description().type();
     Path path = path(remote(op), type);
     return !wouldOvertake(path, type)
         && (path == Path.MAPPED
@@ -176,7 +177,7 @@ public final class OneSidedLane extends SendLane {
   @Override
   protected Advance advance(InFlightOperation op) {
     DefaultRemoteRegion remote = remote(op);
-    DefaultOperation.Type type = op.description().type();
+    Operation.Type type = op.description().type();
     Path path = path(remote, type);
     long length = op.data().length();
     if (!op.isBegun()) {
@@ -204,7 +205,7 @@ public final class OneSidedLane extends SendLane {
   }
 
   /** Does all that can fail, before the first segment. */
-  private void prepare(InFlightOperation op, Path path, DefaultOperation.Type type, long length) {
+  private void prepare(InFlightOperation op, Path path, Operation.Type type, long length) {
     DataCursor data = op.data();
     SliceList gather = data.gather();
     if (gather != null) {
@@ -216,7 +217,7 @@ public final class OneSidedLane extends SendLane {
     }
     op.tier(
         op.isArray() && (length <= limits.maxShort() || type.isAtomic()) ? Tier.SHORT : Tier.BCOPY);
-    if (type == DefaultOperation.Type.GET && data.array().length != length) {
+    if (type == Operation.Type.GET && data.array().length != length) {
       data.reset(InFlightOperation.newArray((int) length), (int) length);
     } else if (length == 0) {
       op.materialize(codecs);
@@ -240,7 +241,7 @@ public final class OneSidedLane extends SendLane {
     };
   }
 
-  private static Transfer.Opcode opcode(DefaultOperation.Type type) {
+  private static Transfer.Opcode opcode(Operation.Type type) {
     return switch (type) {
       case PUT -> Transfer.Opcode.PUT;
       case GET -> Transfer.Opcode.GET;
@@ -251,11 +252,11 @@ public final class OneSidedLane extends SendLane {
 
   private int copy(InFlightOperation op, Memory mapped, long offset, int length) {
     DefaultOperation description = op.description();
-    if (description.type() == DefaultOperation.Type.FETCH_ADD) {
+    if (description.type() == Operation.Type.FETCH_ADD) {
       op.result(mapped.fetchAdd(offset, description.operand()));
-    } else if (description.type() == DefaultOperation.Type.COMPARE_AND_SWAP) {
+    } else if (description.type() == Operation.Type.COMPARE_AND_SWAP) {
       op.result(mapped.compareAndSwap(offset, description.expected(), description.operand()));
-    } else if (description.type() == DefaultOperation.Type.PUT) {
+    } else if (description.type() == Operation.Type.PUT) {
       // An encoder that throws halfway must not leave half a value in the peer's memory.
       op.materialize(codecs);
       VarHandle.releaseFence();
@@ -282,15 +283,11 @@ public final class OneSidedLane extends SendLane {
     remote.operationFinished();
   }
 
-  private void count(
-      DefaultRemoteRegion remote, DefaultOperation.Type type, Tier tier, long length) {
+  private void count(DefaultRemoteRegion remote, Operation.Type type, Tier tier, long length) {
     Kind kind =
-        type == DefaultOperation.Type.PUT
-            ? Kind.PUT
-            : type == DefaultOperation.Type.GET ? Kind.GET : Kind.ATOMIC;
+        type == Operation.Type.PUT ? Kind.PUT : type == Operation.Type.GET ? Kind.GET : Kind.ATOMIC;
     counters.count(TrafficCounters.cell(kind, tier), length);
-    if (type != DefaultOperation.Type.GET
-        && remote.descriptor.has(RegionDescriptor.COUNTS_WRITES)) {
+    if (type != Operation.Type.GET && remote.descriptor.has(RegionDescriptor.COUNTS_WRITES)) {
       writer.sum(Frame.WROTE, remote.handle, 1);
     }
   }

@@ -1,11 +1,11 @@
 package io.penstock.internal.rma;
 
+import io.penstock.Operation;
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
 import io.penstock.internal.memory.LocalRegion;
 import io.penstock.internal.memory.Memory;
 import io.penstock.internal.memory.RegionSpec;
-import io.penstock.internal.send.DefaultOperation;
 import io.penstock.internal.wire.Frame;
 
 /**
@@ -60,7 +60,7 @@ record RegionDescriptor(long size, long address, int deviceKey, long flags, int 
   }
 
   /** Throws unless the region allows this access. Both ends check with this. */
-  void check(DefaultOperation.Type type, long offset, long length) {
+  void check(Operation.Type type, long offset, long length) {
     if (offset < 0 || length < 0 || offset > size - length) {
       throw new PenstockException(
           Reason.OUT_OF_BOUNDS,
@@ -70,7 +70,7 @@ record RegionDescriptor(long size, long address, int deviceKey, long flags, int 
               + " lie outside the remote region, whose size is "
               + size);
     }
-    if (type != DefaultOperation.Type.GET && has(READ_ONLY)) {
+    if (type != Operation.Type.GET && has(READ_ONLY)) {
       throw new PenstockException(
           Reason.READ_ONLY,
           "the remote region is read-only; its owner must create it without readOnly() to allow writes");

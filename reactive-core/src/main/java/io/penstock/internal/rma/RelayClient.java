@@ -1,5 +1,6 @@
 package io.penstock.internal.rma;
 
+import io.penstock.Operation;
 import io.penstock.PenstockException;
 import io.penstock.internal.codec.CodecRunner;
 import io.penstock.internal.memory.DataCursor;
@@ -38,7 +39,7 @@ final class RelayClient {
 
   private int reserve(InFlightOperation op, long remaining) {
     return writer.reserve(
-        op.description().type() == DefaultOperation.Type.PUT
+        op.description().type() == Operation.Type.PUT
             ? Frame.WORD + (int) Math.min(remaining, MIN_SEGMENT)
             : MAX_WORDS);
   }
@@ -57,11 +58,11 @@ final class RelayClient {
     ByteBuffer packet = writer.buffer();
     Words.putLong(packet, at, description.offset() + done);
     int length = Long.BYTES;
-    if (description.type() == DefaultOperation.Type.PUT) {
+    if (description.type() == Operation.Type.PUT) {
       length = (int) Math.min(remaining, writer.room() - Frame.WORD);
       op.write(codecs, packet, at + RelayFrame.DATA * Frame.WORD, length);
       writer.append(Frame.PUT, handle, Frame.WORD + length);
-    } else if (description.type() == DefaultOperation.Type.GET) {
+    } else if (description.type() == Operation.Type.GET) {
       length = getSegment(remaining);
       Words.putLong(packet, at + RelayFrame.LENGTH * Frame.WORD, length);
       writer.append(Frame.GET, handle, 2 * Frame.WORD);
@@ -69,9 +70,7 @@ final class RelayClient {
       Words.putLong(packet, at + RelayFrame.OPERAND * Frame.WORD, description.operand());
       Words.putLong(packet, at + RelayFrame.EXPECTED * Frame.WORD, description.expected());
       writer.append(
-          description.type() == DefaultOperation.Type.FETCH_ADD
-              ? Frame.FETCH_ADD
-              : Frame.COMPARE_AND_SWAP,
+          description.type() == Operation.Type.FETCH_ADD ? Frame.FETCH_ADD : Frame.COMPARE_AND_SWAP,
           handle,
           MAX_WORDS);
     }
@@ -97,15 +96,15 @@ final class RelayClient {
   void onFrame(Frame frame) {
     if (frame.type() == Frame.ACK) {
       for (long left = frame.amount(unanswered.size(), "an acknowledgement"); left > 0; left--) {
-        oldest(type -> type == DefaultOperation.Type.PUT);
+        oldest(type -> type == Operation.Type.PUT);
         unanswered.remove().segmentDone();
       }
       return;
     }
     if (frame.type() == Frame.RESULT) {
-      oldest(DefaultOperation.Type::isAtomic).result(frame.value());
+      oldest(Operation.Type::isAtomic).result(frame.value());
     } else {
-      DataCursor into = oldest(type -> type == DefaultOperation.Type.GET).data();
+      DataCursor into = oldest(type -> type == Operation.Type.GET).data();
       if (frame.bytesLength(0) != getSegment(into.remaining())) {
         throw Frame.violation("an answer to a get that has the wrong length");
       }
@@ -114,7 +113,7 @@ final class RelayClient {
     unanswered.remove().segmentDone();
   }
 
-  private InFlightOperation oldest(Predicate<DefaultOperation.Type> expected) {
+  private InFlightOperation oldest(Predicate<Operation.Type> expected) {
     InFlightOperation op = unanswered.peek();
     if (op == null || !expected.test(op.description().type())) {
       throw Frame.violation("an answer that fits no relayed request");

@@ -1,7 +1,7 @@
 package io.penstock.internal.rma;
 
+import io.penstock.Operation;
 import io.penstock.internal.memory.Memory;
-import io.penstock.internal.send.DefaultOperation;
 import io.penstock.internal.wire.Frame;
 import io.penstock.internal.wire.FrameWriter;
 import io.penstock.internal.wire.RelayFrame;
@@ -47,13 +47,12 @@ public final class RelayServer {
     if (frame.type() == Frame.PUT) {
       int length = frame.bytesLength(RelayFrame.DATA);
       exports
-          .access(frame.lane(), DefaultOperation.Type.PUT, offset, length)
+          .access(frame.lane(), Operation.Type.PUT, offset, length)
           .write(offset, frame.buffer(), frame.bytesAt(RelayFrame.DATA), length);
       unacknowledged++;
       return;
     }
-    Memory memory =
-        exports.access(frame.lane(), DefaultOperation.Type.FETCH_ADD, offset, Long.BYTES);
+    Memory memory = exports.access(frame.lane(), Operation.Type.FETCH_ADD, offset, Long.BYTES);
     long found =
         frame.type() == Frame.FETCH_ADD
             ? memory.fetchAdd(offset, frame.word(RelayFrame.OPERAND))
@@ -79,8 +78,7 @@ public final class RelayServer {
     for (Get get;
         served < GETS_PER_ROUND && bytes < BYTES_PER_ROUND && (get = gets.peek()) != null;
         served++) {
-      Memory memory =
-          exports.access(get.handle(), DefaultOperation.Type.GET, get.offset(), get.length());
+      Memory memory = exports.access(get.handle(), Operation.Type.GET, get.offset(), get.length());
       int at = writer.reserve(get.length());
       if (at == FrameWriter.NO_ROOM) {
         break;

@@ -2,10 +2,10 @@ package io.penstock.internal.send;
 
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
-import io.penstock.internal.reactor.MonoSubscription;
 import java.util.ArrayDeque;
 import java.util.LinkedHashSet;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Flushes and fences: points in the order of operations, passed when all before them has reached
@@ -21,12 +21,18 @@ public final class Barriers {
     boolean confirm();
   }
 
+  /** Waits for a flush. */
+  interface Waiter {
+    /** Notes that the flush has passed, or why it never will. It must run no user code. */
+    void onFlushed(@Nullable PenstockException error);
+  }
+
   /** The operation between two barriers that the second must wait for. */
   static final class Epoch {
     int unfinished;
     long end;
     boolean fence;
-    final Set<MonoSubscription<Void>> flushes = new LinkedHashSet<>(2);
+    final Set<Waiter> flushes = new LinkedHashSet<>(2);
   }
 
   private static final long OPEN = Long.MAX_VALUE;
@@ -83,10 +89,10 @@ public final class Barriers {
     }
   }
 
-  /** Resolves a subscription once all earlier operations have reached the peer, or throws. */
-  Epoch flush(MonoSubscription<Void> subscription) {
+  /** Tells a waiter once all earlier operations have reached the peer, or throws. */
+  Epoch flush(Waiter waiter) {
     Epoch epoch = close();
-    epoch.flushes.add(subscription);
+    epoch.flushes.add(waiter);
     advance();
     return epoch;
   }
@@ -136,7 +142,7 @@ public final class Barriers {
 
   private void pass() {
     Epoch epoch = closed.remove();
-    epoch.flushes.forEach(flush -> flush.resolve(null, null));
+    epoch.flushes.forEach(flush -> flush.onFlushed(null));
     if (epoch.fence) {
       fences.remove();
       gate = fences.isEmpty() ? OPEN : fences.getFirst().end;
@@ -149,7 +155,7 @@ public final class Barriers {
   }
 
   void failAll(PenstockException cause) {
-    closed.forEach(epoch -> epoch.flushes.forEach(flush -> flush.resolve(null, cause)));
+    closed.forEach(epoch -> epoch.flushes.forEach(flush -> flush.onFlushed(cause)));
     closed.clear();
     fences.clear();
     asking = false;

@@ -2,6 +2,7 @@ package io.penstock.internal.send;
 
 import static java.util.Objects.requireNonNull;
 
+import com.kenai.jffi.Type;
 import io.penstock.Completion;
 import io.penstock.Encoder;
 import io.penstock.Operation;
@@ -9,35 +10,29 @@ import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
 import io.penstock.RemoteRegion;
 import io.penstock.Slice;
+import io.penstock.internal.codec.CodecRunner;
 import io.penstock.internal.memory.SliceList;
 import org.jspecify.annotations.Nullable;
 
 /** The one implementation of {@link Operation}. It checks nothing but nulls until it is posted. */
 public final class DefaultOperation implements Operation {
-  /** What an operation does. */
-  public enum Type {
-    SEND,
-    PUT,
-    GET,
-    FETCH_ADD,
-    COMPARE_AND_SWAP,
-    FENCE;
-
-    public boolean isAtomic() {
-      return this == FETCH_ADD || this == COMPARE_AND_SWAP;
-    }
-  }
-
   /** A value with its encoder. */
   record Encoded<T>(T value, Encoder<? super T> encoder) {
     Encoded {
       requireNonNull(value, "value");
       requireNonNull(encoder, "encoder");
     }
+
+    int size() {
+      return CodecRunner.size(value, encoder);
+    }
   }
 
   private static final DefaultOperation FENCE =
       new DefaultOperation(Type.FENCE, null, 0, null, 0, 0, 0);
+
+  private static final DefaultOperation FLUSH =
+      new DefaultOperation(Type.FLUSH, null, 0, null, 0, 0, 0);
 
   final Type type;
 
@@ -132,6 +127,10 @@ public final class DefaultOperation implements Operation {
     return FENCE;
   }
 
+  public static DefaultOperation flush() {
+    return FLUSH;
+  }
+
   /** Returns the implementation behind an operation, or throws if a program made its own. */
   static DefaultOperation of(Operation operation) {
     if (requireNonNull(operation, "operation") instanceof DefaultOperation op) {
@@ -143,8 +142,23 @@ public final class DefaultOperation implements Operation {
             + " is no operation of this library; use Operation's static methods");
   }
 
+  @Override
   public Type type() {
     return type;
+  }
+
+  @Override
+  public long length() {
+    if (data instanceof byte[] array) {
+      return array.length;
+    }
+    if (data instanceof SliceList slices) {
+      return slices.length();
+    }
+    if (data instanceof Encoded<?> pair) {
+      return pair.size();
+    }
+    return type == Type.GET ? operand : type.isAtomic() ? Long.BYTES : 0;
   }
 
   public RemoteRegion remote() {
@@ -161,12 +175,14 @@ public final class DefaultOperation implements Operation {
     return data;
   }
 
+  @Override
   public long offset() {
-    return target;
+    return remote != null ? target : -1;
   }
 
+  @Override
   public int id() {
-    return (int) target;
+    return type == Type.SEND ? (int) target : -1;
   }
 
   /** Returns an atomic's addend or new value, or the length of a get into a new array. */

@@ -62,14 +62,13 @@ public final class DefaultPendingQueue implements PendingQueue, InFlightOperatio
   public Status tryPost(Operation operation) {
     InFlightOperation op = load("tryPost", operation);
     SendLane lane = laneFor(op);
-    if (lane == null) {
-      scheduler.barriers().fence();
-      return Status.OK;
-    }
     if (!accepts(lane, op)) {
       drop(op);
       counters.countNoResource();
       return Status.NO_RESOURCE;
+    }
+    if (lane == null) {
+      return postBarrier(op);
     }
     calling = op;
     scheduler.start(lane, op, this);
@@ -80,9 +79,12 @@ public final class DefaultPendingQueue implements PendingQueue, InFlightOperatio
   public Status add(Operation operation) {
     InFlightOperation op = load("add", operation);
     SendLane lane = laneFor(op);
-    if (lane == null || accepts(lane, op)) {
+    if (accepts(lane, op)) {
       drop(op);
       return Status.BUSY;
+    }
+    if (lane == null) {
+      return postBarrier(op);
     }
     calling = op;
     added.add(op);
@@ -117,8 +119,27 @@ public final class DefaultPendingQueue implements PendingQueue, InFlightOperatio
     sender.recycle(op);
   }
 
-  private boolean accepts(SendLane lane, InFlightOperation op) {
+  private boolean accepts(@Nullable SendLane lane, InFlightOperation op) {
+    if (lane == null) {
+      return op.description().type == Operation.Type.FENCE || completions.hasRoom();
+    }
     return completions.hasRoom() && scheduler.accepts(lane, op);
+  }
+
+  /**
+   * Posts a fence or flush. A flush takes no room in the completion queue while it runs, since an
+   * earlier operation that it waits for may need just that room.
+   */
+  private Status postBarrier(InFlightOperation op) {
+    DefaultOperation barrier = op.description();
+    drop(op);
+    if (barrier.type == Operation.Type.FENCE) {
+      scheduler.barriers().fence();
+      return Status.OK;
+    }
+    limits.checkPending(completions.excess(), 0);
+    scheduler.barriers().flush(error -> completions.finished(false, barrier.outcome(error, 0)));
+    return Status.IN_PROGRESS;
   }
 
   private Status answer(InFlightOperation op) {
@@ -257,7 +278,7 @@ public final class DefaultPendingQueue implements PendingQueue, InFlightOperatio
       try {
         lifecycle.checkOpen();
         SendLane lane = sender.laneFor(op);
-        if (lane != null && !accepts(lane, op)) {
+        if (!accepts(lane, op)) {
           return false;
         }
       } catch (PenstockException e) {

@@ -10,6 +10,7 @@ import io.penstock.PenstockException.Reason;
 import io.penstock.Tier;
 import io.penstock.internal.codec.ByteArrayCodec;
 import io.penstock.internal.codec.CodecRunner;
+import io.penstock.internal.codec.SerializingEncoder;
 import io.penstock.internal.memory.DataCursor;
 import io.penstock.internal.memory.SliceList;
 import io.penstock.spi.os.Sizes;
@@ -132,7 +133,7 @@ public final class InFlightOperation {
     if (operation.data instanceof SliceList gather) {
       data.reset(gather, gather.length());
       try {
-        gather.check(operation.type == DefaultOperation.Type.GET);
+        gather.check(operation.type == Operation.Type.GET);
       } catch (PenstockException e) {
         error = e;
       }
@@ -141,10 +142,7 @@ public final class InFlightOperation {
     } else if (operation.data instanceof DefaultOperation.Encoded<?> pair) {
       load(pair);
     } else {
-      data.reset(
-          operation.type == DefaultOperation.Type.GET
-              ? (int) operation.operand()
-              : operation.type.isAtomic() ? Long.BYTES : 0);
+      data.reset((int) operation.length());
     }
     return this;
   }
@@ -161,8 +159,13 @@ public final class InFlightOperation {
       return this;
     }
     try {
-      data.reset(CodecRunner.size(message, codec));
-      value = message;
+      if (codec instanceof SerializingEncoder<? super T> serializing) {
+        byte[] bytes = serializing.serialize(message);
+        data.reset(bytes, bytes.length);
+      } else {
+        data.reset(CodecRunner.size(message, codec));
+        value = message;
+      }
       encoder = (Encoder<Object>) codec;
     } catch (PenstockException e) {
       error = e;
@@ -372,6 +375,7 @@ public final class InFlightOperation {
     lane = null;
     error = null;
     result = 0;
+    segments = 0;
     tier = Tier.BCOPY;
     state = State.NEW;
     begun = false;

@@ -11,7 +11,7 @@ import reactor.core.publisher.Flux;
 
 /**
  * The completion queue of what {@link Endpoint#tryPost} and {@link PendingQueue#add} started.
- * Running operations and unread completions together stay within its depth.
+ * Running operations and unread completions together stay within its depth, apart from flushes.
  */
 final class ManualCompletions {
   private final int depth;
@@ -31,6 +31,11 @@ final class ManualCompletions {
 
   boolean hasRoom() {
     return running + unread.size() < depth;
+  }
+
+  /** Returns by how many completions of flushes the depth is exceeded. */
+  int excess() {
+    return Math.max(0, running + unread.size() - depth);
   }
 
   void started() {

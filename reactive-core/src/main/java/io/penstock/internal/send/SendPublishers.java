@@ -121,7 +121,7 @@ public final class SendPublishers {
         subscriber -> new FlushSubscription(subscriber).open(handoff.isDirect()));
   }
 
-  private final class FlushSubscription extends MonoSubscription<Void> {
+  private final class FlushSubscription extends MonoSubscription<Void> implements Barriers.Waiter {
     private Barriers.@Nullable Epoch epoch;
 
     FlushSubscription(CoreSubscriber<? super Void> subscriber) {
@@ -143,6 +143,11 @@ public final class SendPublishers {
       if (epoch != null) {
         epoch.flushes.remove(this);
       }
+    }
+
+    @Override
+    public void onFlushed(@Nullable PenstockException error) {
+      resolve(null, error);
     }
   }
 

@@ -5,6 +5,7 @@ import io.penstock.PenstockException;
 import io.penstock.internal.budget.QueuedReplies;
 import io.penstock.internal.codec.ByteArrayCodec;
 import io.penstock.internal.codec.CodecRunner;
+import io.penstock.internal.codec.SerializingEncoder;
 import io.penstock.internal.loop.ProgressLoop;
 import io.penstock.internal.wire.Frame;
 import java.util.ArrayDeque;
@@ -92,7 +93,22 @@ public final class SendSubscriber<T> extends LoopSubscriber<T> implements InFlig
 
   @Override
   void accept(T item) {
-    send(item, encoder);
+    if (encoder instanceof SerializingEncoder<? super T> serializing) {
+      sendSerialized(item, serializing);
+    } else {
+      send(item, encoder);
+    }
+  }
+
+  private void sendSerialized(T item, SerializingEncoder<? super T> serializing) {
+    byte[] bytes;
+    try {
+      bytes = serializing.serialize(item);
+    } catch (PenstockException e) {
+      stop(e);
+      return;
+    }
+    send(bytes, ByteArrayCodec.INSTANCE);
   }
 
   private <V> void send(V value, Encoder<? super V> codec) {
@@ -116,6 +132,10 @@ public final class SendSubscriber<T> extends LoopSubscriber<T> implements InFlig
       return;
     }
     try {
+      if (encoder instanceof SerializingEncoder<? super T> serializing) {
+        ring.add(serializing.serialize(item));
+        return;
+      }
       int length = CodecRunner.size(item, encoder);
       if (length <= Frame.MAX_SMALL) {
         ring.add(item, encoder, length);

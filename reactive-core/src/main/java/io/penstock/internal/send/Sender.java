@@ -1,5 +1,6 @@
 package io.penstock.internal.send;
 
+import io.penstock.Operation;
 import io.penstock.PenstockException;
 import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
@@ -61,14 +62,15 @@ public final class Sender {
     }
   }
 
-  /** Returns an operation's lane, null for a fence, or throws why it cannot run. */
+  /** Returns an operation's lane, null for a fence or flush, or throws why it cannot run. */
   @Nullable SendLane laneFor(InFlightOperation op) {
     PenstockException error = op.error();
     if (error != null) {
       throw error;
     }
     lifecycle.checkRunning();
-    return op.description().type == DefaultOperation.Type.FENCE ? null : lanes.laneFor(op);
+    Operation.Type type = op.description().type;
+    return type == Operation.Type.FENCE || type == Operation.Type.FLUSH ? null : lanes.laneFor(op);
   }
 
   boolean tryAtOnce(DefaultOperation description) {
@@ -80,6 +82,10 @@ public final class Sender {
     SendLane lane = null;
     try {
       lane = laneFor(op);
+      if (op.description().type == Operation.Type.FLUSH) {
+        flush(op, owner);
+        return;
+      }
       if (lane == null) {
         scheduler.barriers().fence();
       }
@@ -87,6 +93,25 @@ public final class Sender {
       op.fail(e);
     }
     postOrFinish(lane, op, owner);
+  }
+
+  /** A flush has no lane. It is posted at once, as one segment that its barrier completes. */
+  private void flush(InFlightOperation op, InFlightOperation.Owner owner) {
+    op.segmentPosted();
+    scheduler
+        .barriers()
+        .flush(
+            error -> {
+              if (error != null) {
+                op.fail(error);
+              }
+              op.segmentDone();
+            });
+    op.arrive();
+    op.owner = owner;
+    op.state = InFlightOperation.State.STARTED;
+    owner.onStarted(op);
+    op.leaveLane();
   }
 
   /** Sends a message on a lane. The owner hears how it ends, perhaps within this call. */
