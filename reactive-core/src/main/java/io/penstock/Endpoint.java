@@ -49,6 +49,16 @@ public interface Endpoint extends AutoCloseable {
    */
   Mono<Long> receiveInto(int id, Slice... scatter);
 
+  /**
+   * Emits the length of an id's next message, and leaves the message where it is; empty after an
+   * orderly close. Until then it is the id's one subscriber. A large message is known before its
+   * bytes are sent, so its sender can still cancel it, and the next receive then gets the one
+   * after.
+   */
+  default Mono<Long> nextLength(int id) {
+    throw Defaults.unsupported(this, "nextLength");
+  }
+
   /** Calls the peer's {@link Node.Builder#onRequest} handler of a route. */
   Mono<byte[]> request(String route, byte[] message);
 

@@ -110,6 +110,11 @@ final class DefaultEndpoint implements Endpoint {
   }
 
   @Override
+  public Mono<Long> nextLength(int id) {
+    return receiveLanes.nextLength(id);
+  }
+
+  @Override
   public Mono<byte[]> request(String route, byte[] message) {
     return request(route, message, BYTES, BYTES);
   }

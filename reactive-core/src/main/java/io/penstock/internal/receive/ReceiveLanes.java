@@ -111,6 +111,12 @@ public final class ReceiveLanes {
             }.open(handoff.isDirect()));
   }
 
+  public Mono<Long> nextLength(int id) {
+    return Publishers.mono(
+        subscriber ->
+            new LengthSubscription(loop, subscriber, () -> ofId(id)).open(handoff.isDirect()));
+  }
+
   public Mono<Long> receiveInto(int id, SliceList scatter) {
     return Publishers.mono(
         subscriber ->

@@ -31,7 +31,7 @@ public abstract class ReceiveSubscription<T> extends LoopSubscription<T> {
    */
   protected abstract @Nullable ReceiveLane begin();
 
-  /** Returns whether it can take a message of this length; if not, it has ended with the reason. */
+  /** Returns whether it can take a message of this length; if not, it has ended. */
   boolean fits(int length) {
     return true;
   }
