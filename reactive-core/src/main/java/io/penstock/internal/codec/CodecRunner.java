@@ -14,7 +14,24 @@ public final class CodecRunner {
   private final BorrowedArray array = new BorrowedArray(new byte[0]);
   private final BorrowedBuffer buffer = new BorrowedBuffer();
 
-  public CodecRunner() {}
+  private final ArrayPool copies;
+
+  public CodecRunner() {
+    this(new ArrayPool());
+  }
+
+  /** Creates a runner that shares another's {@link #copies}. */
+  public CodecRunner(ArrayPool copies) {
+    this.copies = copies;
+  }
+
+  /**
+   * Returns the arrays for values that cannot be encoded straight into a transport's buffer. Any
+   * thread may call this.
+   */
+  public ArrayPool copies() {
+    return copies;
+  }
 
   /** Returns whether the caller is inside one of this runner's codecs. */
   public boolean isOpen() {

@@ -70,7 +70,7 @@ public final class Handoff {
         count(op);
       }
       if (op.error() == null && !op.isArray()) {
-        op.materialize(new CodecRunner());
+        op.materialize(new CodecRunner(codecs.copies()));
       }
     } catch (PenstockException e) {
       op.fail(e);

@@ -8,6 +8,7 @@ import io.penstock.Operation;
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
 import io.penstock.Tier;
+import io.penstock.internal.codec.ArrayPool;
 import io.penstock.internal.codec.ByteArrayCodec;
 import io.penstock.internal.codec.CodecRunner;
 import io.penstock.internal.codec.SerializingEncoder;
@@ -84,6 +85,10 @@ public final class InFlightOperation {
   private @Nullable Object value;
   private @Nullable Encoder<Object> encoder;
   private byte @Nullable [] copy;
+
+  /** Where {@link #copy} goes back to, if it is long. */
+  private @Nullable ArrayPool pool;
+
   private @Nullable SliceList retained;
   private Tier tier = Tier.BCOPY;
   private long result;
@@ -197,11 +202,21 @@ public final class InFlightOperation {
       return;
     }
     int length = (int) data.length();
-    byte[] into = copy != null && copy.length >= length ? copy : newArray(length);
-    copy = into;
+    byte[] into = roomForCopy(codecs, length);
     codecs.encode(value, encoder, into, 0, length);
     value = null;
     data.reset(into, length);
+  }
+
+  private byte[] roomForCopy(CodecRunner codecs, int length) {
+    if (length >= ArrayPool.MIN_LENGTH) {
+      byte[] used = codecs.copies().poll(length);
+      copy = used != null ? used : newArray(ArrayPool.capacityFor(length));
+      pool = codecs.copies();
+    } else if (copy == null || copy.length < length) {
+      copy = newArray(length);
+    }
+    return copy;
   }
 
   /** Allocates an array, or throws an error that fails one operation and not the thread. */
@@ -336,6 +351,12 @@ public final class InFlightOperation {
     if (retained != null) {
       retained.release();
       retained = null;
+    }
+    if (pool != null) {
+      pool.giveBack(requireNonNull(copy));
+      pool = null;
+      copy = null;
+      data.reset((int) data.length());
     }
   }
 

@@ -1,6 +1,7 @@
 package io.penstock.internal.send;
 
 import io.penstock.Encoder;
+import io.penstock.MutableBytes;
 import io.penstock.internal.codec.ByteArrayCodec;
 import io.penstock.internal.codec.CodecRunner;
 import io.penstock.internal.wire.ConnectionLimits;
@@ -12,6 +13,22 @@ import org.jspecify.annotations.Nullable;
 
 /** Sends a request or a reply as one frame, without a lane, if it can go at once. */
 public final class SingleFrameSender {
+  /**
+   * Copies as much of an array as there is room for, since a reused one is longer than its message.
+   */
+  private static final Encoder<byte[]> PREFIX =
+      new Encoder<>() {
+        @Override
+        public int size(byte[] array) {
+          return array.length;
+        }
+
+        @Override
+        public void encode(byte[] array, MutableBytes into) {
+          into.put(0, array, 0, (int) into.size());
+        }
+      };
+
   private final FrameWriter writer;
   private final MessageBatch batch;
   private final Barriers barriers;
@@ -58,13 +75,12 @@ public final class SingleFrameSender {
    * The same for a message that another thread has handed over. If it is sent, it needs no posting.
    */
   public boolean trySend(int stream, @Nullable EncodedRoute route, InFlightOperation message) {
-    // A record that was never reused has an array of just its length.
     byte[] bytes = message.data().array();
-    if (message.error() != null
-        || !write(stream, route, bytes, ByteArrayCodec.INSTANCE, bytes.length)) {
+    int length = (int) message.data().length();
+    if (message.error() != null || !write(stream, route, bytes, PREFIX, length)) {
       return false;
     }
-    pay(bytes.length, message.isArray());
+    pay(length, message.isArray());
     message.discard();
     return true;
   }

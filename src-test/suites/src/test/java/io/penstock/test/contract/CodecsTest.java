@@ -2,6 +2,7 @@ package io.penstock.test.contract;
 
 import static io.penstock.test.harness.Failures.assertFails;
 import static io.penstock.test.harness.Failures.assertReason;
+import static io.penstock.test.harness.Payloads.pattern;
 import static io.penstock.test.harness.Payloads.utf8;
 import static io.penstock.test.harness.Scale.KIB;
 import static io.penstock.test.harness.Scale.MIB;
@@ -14,6 +15,7 @@ import io.penstock.Completion;
 import io.penstock.Decoder;
 import io.penstock.Encoder;
 import io.penstock.Endpoint;
+import io.penstock.MutableBytes;
 import io.penstock.Operation;
 import io.penstock.PenstockException.Reason;
 import io.penstock.RemoteRegion;
@@ -21,10 +23,12 @@ import io.penstock.test.harness.Mode;
 import io.penstock.test.harness.OnEachTransport;
 import io.penstock.test.harness.Payloads;
 import io.penstock.test.harness.Rig;
+import io.penstock.test.harness.Scale;
 import io.penstock.test.harness.Settings;
 import io.penstock.test.harness.Since;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -176,5 +180,73 @@ class CodecsTest {
     InputStream in = await(endpoint.request("echo", 1L, keeping, Bytes::asInputStream));
     assertReason(catchThrowable(in::read), Reason.ILLEGAL_STATE);
     assertReason(catchThrowable(() -> out.get().write(1)), Reason.ILLEGAL_STATE);
+  }
+
+  /** Returns what the threads that encode and send have allocated so far. */
+  private static long allocated(Endpoint endpoint) {
+    com.sun.management.ThreadMXBean threads =
+        (com.sun.management.ThreadMXBean) ManagementFactory.getThreadMXBean();
+    Mono<Long> ofThread = Mono.fromSupplier(threads::getCurrentThreadAllocatedBytes);
+    return await(ofThread.subscribeOn(endpoint.scheduler()))
+        + await(ofThread.subscribeOn(Schedulers.single()));
+  }
+
+  @OnEachTransport
+  void largeItemsShareTheirCopies(Rig rig) {
+    int count = Scale.of(400, 100);
+    int length = Scale.of(MIB, 300 * KIB);
+    byte[] filler = pattern(1, length);
+    Encoder<Integer> encoder =
+        new Encoder<>() {
+          @Override
+          public int size(Integer number) {
+            return length - number;
+          }
+
+          @Override
+          public void encode(Integer number, MutableBytes into) {
+            into.put(0, filler, 0, length - number);
+            into.putInt(0, number);
+            into.putInt(length - number - 4, number);
+          }
+        };
+    Endpoint endpoint = rig.connect(builder -> builder.window(256 * KIB));
+    rig.tell(
+        side ->
+            side.watch(
+                "numbers",
+                side.endpoint()
+                    .receive(
+                        1,
+                        bytes ->
+                            bytes.getInt(0) == bytes.getInt(bytes.size() - 4)
+                                ? length - bytes.size() + bytes.getInt(0)
+                                : -1)));
+    Flux<Integer> numbers = Flux.range(0, count / 2);
+    long before = allocated(endpoint);
+    await(endpoint.send(1, numbers, encoder));
+    await(endpoint.send(1, numbers.publishOn(Schedulers.single()), encoder));
+    assertThat(allocated(endpoint) - before).isLessThan((long) count * length / 8);
+    rig.tell(
+        side ->
+            assertThat(side.probe("numbers").awaitValues(count))
+                .isEqualTo(
+                    Flux.range(0, count / 2)
+                        .map(number -> 2L * number)
+                        .repeat(1)
+                        .collectList()
+                        .block()));
+  }
+
+  @OnEachTransport
+  void aReusedCopyCarriesOnlyItsOwnValue(Rig rig) {
+    Endpoint endpoint = rig.connect();
+    for (int length = 20_000; length > 9000; length -= 999) {
+      byte[] message = pattern(length, length);
+      Payloads.assertSame(
+          await(endpoint.request("echo", message, Payloads.ARRAYS, Bytes::toArray)),
+          message,
+          "the echo");
+    }
   }
 }
