@@ -36,9 +36,14 @@ public final class Memory {
   /** Keeps a mapping's addresses until no buffer over them is reachable. */
   private static final class Reservation implements Runnable {
     final Mapping mapping;
+
+    /** Whether a program may touch it after its close, through a buffer or a racing access. */
+    final boolean visible;
+
     private final AtomicInteger views = new AtomicInteger();
 
-    Reservation(Mapping mapping) {
+    Reservation(Mapping mapping, boolean visible) {
+      this.visible = visible;
       this.mapping = mapping;
     }
 
@@ -84,10 +89,21 @@ public final class Memory {
     }
   }
 
-  /** Returns zeroed private memory. */
-  public static Memory allocate(long size) {
+  /** Returns zeroed private memory for a region. */
+  static Memory allocate(long size) {
+    return allocate(size, true);
+  }
+
+  /**
+   * Returns zeroed memory for the library's own use, which must not be touched after it is freed.
+   */
+  public static Memory allocateInternal(long size) {
+    return allocate(size, false);
+  }
+
+  private static Memory allocate(long size, boolean visible) {
     if (Natives.isAvailable()) {
-      return reserve(Mapping.anonymous(size), size);
+      return reserve(new Reservation(Mapping.anonymous(size), visible), size);
     }
     try {
       return new Memory(size, 0, null, (offset, length) -> Natives.scratch(length));
@@ -103,8 +119,11 @@ public final class Memory {
 
   /** Takes over a mapping, which is unmapped once no view of it is reachable. */
   static Memory reserve(Mapping mapping, long size) {
-    Reservation reservation = new Reservation(mapping);
-    return new Memory(size, mapping.address(), reservation, reservation::view);
+    return reserve(new Reservation(mapping, true), size);
+  }
+
+  private static Memory reserve(Reservation reservation, long size) {
+    return new Memory(size, reservation.mapping.address(), reservation, reservation::view);
   }
 
   /** Views a mapping that the caller unmaps, and that no user ever sees. */
@@ -145,11 +164,13 @@ public final class Memory {
     return !chunks[0].isReadOnly();
   }
 
-  /** Gives back the pages of allocated memory. Late accesses meet zeros, never a fault. */
-  void dropPages() {
+  /** Gives back what was allocated. Late accesses to a region meet zeros, never a fault. */
+  void free() {
     try {
-      if (reservation != null) {
+      if (reservation != null && reservation.visible) {
         reservation.mapping.dropPages();
+      } else if (reservation != null) {
+        reservation.mapping.unmap();
       }
     } finally {
       Reference.reachabilityFence(chunks);

@@ -83,7 +83,7 @@ public final class RefCountedMemory {
 
   private void free() {
     deregister();
-    memory.dropPages();
+    memory.free();
     onFreed.run();
   }
 }

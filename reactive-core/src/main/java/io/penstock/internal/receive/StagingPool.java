@@ -25,7 +25,7 @@ final class StagingPool {
       kept = null;
       return backing;
     }
-    return new RefCountedMemory(Memory.allocate(length), ACCESS, () -> {});
+    return new RefCountedMemory(Memory.allocateInternal(length), ACCESS, () -> {});
   }
 
   void giveBack(RefCountedMemory backing) {

@@ -13,7 +13,7 @@ final class BounceBuffer {
 
   private final RefCountedMemory backing =
       new RefCountedMemory(
-          Memory.allocate(CAPACITY), Set.of(Registrar.Access.LOCAL_WRITE), () -> {});
+          Memory.allocateInternal(CAPACITY), Set.of(Registrar.Access.LOCAL_WRITE), () -> {});
   private long head;
   private long tail;
 

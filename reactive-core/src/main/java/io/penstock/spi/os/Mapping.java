@@ -24,7 +24,14 @@ public final class Mapping {
   private final long address;
   private final long length;
 
-  private Mapping(long address, long length) {
+  /** Whether the kernel may have joined it with its neighbours, as it does with private memory. */
+  private final boolean joinable;
+
+  private boolean retired;
+  private boolean unmapped;
+
+  private Mapping(long address, long length, boolean joinable) {
+    this.joinable = joinable;
     this.address = address;
     this.length = length;
   }
@@ -33,29 +40,60 @@ public final class Mapping {
   public static Mapping anonymous(long size) {
     if (size < HUGE_PAGE / 2) {
       long length = roundUp(Math.max(size, 1), GRANULE);
-      return new Mapping(map(length, PROT_READ_WRITE, MAP_PRIVATE_ANONYMOUS, -1), length);
+      return new Mapping(map(length, PROT_READ_WRITE, MAP_PRIVATE_ANONYMOUS, -1), length, true);
     }
     long length = roundUp(size, HUGE_PAGE);
     long start = map(length + HUGE_PAGE, PROT_READ_WRITE, MAP_PRIVATE_ANONYMOUS, -1);
-    long aligned = roundUp(start, HUGE_PAGE);
+    // The kernel hands out addresses downwards, so the highest place touches the previous mapping.
+    // The
+    // two can then become one, and count once against vm.max_map_count.
+    long aligned = (start + HUGE_PAGE) & -HUGE_PAGE;
     Libc libc = Natives.libc();
-    if (aligned > start) {
-      libc.munmap(start, aligned - start);
+    libc.munmap(start, aligned - start);
+    if (aligned < start + HUGE_PAGE) {
+      libc.munmap(aligned + length, start + HUGE_PAGE - aligned);
     }
-    libc.munmap(aligned + length, start + HUGE_PAGE - aligned);
     libc.madvise(aligned, length, MADV_HUGEPAGE);
-    return new Mapping(aligned, length);
+    return new Mapping(aligned, length, true);
   }
 
-  /** Maps the start of a file, shared. The descriptor may be closed afterwards. */
-  public static Mapping shared(int descriptor, long size, boolean writable) {
-    long length = Math.max(size, 1);
-    long address = map(length, writable ? PROT_READ_WRITE : PROT_READ, MAP_SHARED, descriptor);
-    Natives.libc().madvise(address, length, MADV_HUGEPAGE);
-    return new Mapping(address, length);
+  /** Maps the start of a memfd, shared. The descriptor may be closed afterwards. */
+  static Mapping shared(int descriptor, long size, boolean writable) {
+    Mapping mapping = ofDescriptor(descriptor, size, writable ? PROT_READ_WRITE : PROT_READ);
+    Natives.libc().madvise(mapping.address, mapping.length, MADV_HUGEPAGE);
+    return mapping;
+  }
+
+  /**
+   * Maps the start of a file for reading. If the file shrinks, a touch beyond its end is a {@code
+   * SIGBUS}.
+   */
+  public static Mapping file(int descriptor, long size) {
+    return ofDescriptor(descriptor, size, PROT_READ);
+  }
+
+  private static Mapping ofDescriptor(int descriptor, long size, int protection) {
+    // Whole granules leave no gap between neighbours, which would keep them apart once they are
+    // retired.
+    long length = roundUp(Math.max(size, 1), GRANULE);
+    return new Mapping(map(length, protection, MAP_SHARED, descriptor), length, false);
   }
 
   private static long map(long length, int protection, int flags, int descriptor) {
+    try {
+      return mapOnce(length, protection, flags, descriptor);
+    } catch (PenstockException e) {
+      if (!RetiredRanges.collect()) {
+        throw e;
+      }
+      return mapOnce(length, protection, flags, descriptor);
+    }
+  }
+
+  private static long mapOnce(long length, int protection, int flags, int descriptor) {
+    if (!MappingLimit.allowsMapping()) {
+      throw MappingLimit.refusal();
+    }
     long address = Natives.libc().mmap(0, length, protection, flags, descriptor, 0, 0);
     if (address == -1) {
       int errno = Natives.errno();
@@ -84,18 +122,36 @@ public final class Mapping {
     return Natives.view(address + offset, size);
   }
 
-  /** Gives the pages back and keeps the addresses, which from now on hold private zeros. */
-  public void dropPages() {
+  /**
+   * Gives the pages back and keeps the addresses, which from now on hold private zeros. Call it
+   * once at most.
+   */
+  public synchronized void dropPages() {
     // MAP_FIXED replaces the pages in one step, so a late access never finds the range unmapped or
     // given to something else.
     int flags = MAP_PRIVATE_ANONYMOUS | MAP_FIXED | MAP_NORESERVE;
-    if (Natives.libc().mmap(address, length, PROT_READ_WRITE, flags, -1, 0, 0) == -1) {
+    boolean replaced =
+        (!joinable || MappingLimit.allowsSplit())
+            && Natives.libc().mmap(address, length, PROT_READ_WRITE, flags, -1, 0, 0) != -1;
+    if (!replaced) {
       Natives.libc().madvise(address, length, MADV_DONTNEED);
     }
+    retired = true;
+    RetiredRanges.add(address, length, !replaced);
+    MappingLimit.onUnmapped();
   }
 
-  /** Gives pages and addresses back. Call it once. */
-  public void unmap() {
-    Natives.libc().munmap(address, length);
+  /** Gives pages and addresses back. Calling this again does nothing. */
+  public synchronized void unmap() {
+    if (unmapped) {
+      return;
+    }
+    unmapped = true;
+    if (retired) {
+      RetiredRanges.release(address);
+    } else {
+      Natives.libc().munmap(address, length);
+      MappingLimit.onUnmapped();
+    }
   }
 }

@@ -85,8 +85,17 @@ public final class Resources {
 
   /** Returns the resident bytes. */
   public static long resident() {
+    return status("VmRSS:");
+  }
+
+  /** Returns the bytes of address space in use. */
+  public static long virtual() {
+    return status("VmSize:");
+  }
+
+  private static long status(String field) {
     return lines("/proc/self/status").stream()
-        .filter(line -> line.startsWith("VmRSS:"))
+        .filter(line -> line.startsWith(field))
         .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")) * KIB)
         .sum();
   }
