@@ -58,7 +58,7 @@ public final class Mapping {
   }
 
   /** Maps the start of a memfd, shared. The descriptor may be closed afterwards. */
-  static Mapping shared(int descriptor, long size, boolean writable) {
+  public static Mapping shared(int descriptor, long size, boolean writable) {
     Mapping mapping = ofDescriptor(descriptor, size, writable ? PROT_READ_WRITE : PROT_READ);
     Natives.libc().madvise(mapping.address, mapping.length, MADV_HUGEPAGE);
     return mapping;
