@@ -1,5 +1,8 @@
 package io.penstock;
 
+import io.penstock.call.Caller;
+import io.penstock.call.Lane;
+import java.util.List;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -13,7 +16,7 @@ import reactor.core.scheduler.Scheduler;
  * slice that is sent must stay unchanged until its operation completes. Cancelling an operation
  * that is still queued removes it; one that has started runs to its end.
  */
-public interface Endpoint extends AutoCloseable {
+public interface Endpoint extends Caller, AutoCloseable {
   /**
    * Sends a message with an id from 0 to 255, and completes once the transport has taken it. A
    * message larger than the peer's window waits until the peer has demand for it.
@@ -58,38 +61,6 @@ public interface Endpoint extends AutoCloseable {
   default Mono<Long> nextLength(int id) {
     throw Defaults.unsupported(this, "nextLength");
   }
-
-  /** Calls the peer's {@link Node.Builder#onRequest} handler of a route. */
-  Mono<byte[]> request(String route, byte[] message);
-
-  /** Calls the peer's {@link Node.Builder#onRequest} handler of a route, with typed values. */
-  <I, O> Mono<O> request(
-      String route, I message, Encoder<? super I> encoder, Decoder<? extends O> decoder);
-
-  /**
-   * Subscribes to the peer's {@link Node.Builder#onStream} handler. Demand and cancellation reach
-   * it.
-   */
-  Flux<byte[]> stream(String route, byte[] message);
-
-  /** Subscribes to the peer's {@link Node.Builder#onStream} handler, with typed values. */
-  <I, O> Flux<O> stream(
-      String route, I message, Encoder<? super I> encoder, Decoder<? extends O> decoder);
-
-  /**
-   * Streams both ways with the peer's {@link Node.Builder#onChannel} handler. Each direction
-   * completes by itself; an error in either, or cancelling the result, ends both.
-   */
-  Flux<byte[]> channel(String route, Publisher<byte[]> messages);
-
-  /**
-   * Streams both ways with the peer's {@link Node.Builder#onChannel} handler, with typed values.
-   */
-  <I, O> Flux<O> channel(
-      String route,
-      Publisher<? extends I> messages,
-      Encoder<? super I> encoder,
-      Decoder<? extends O> decoder);
 
   /**
    * Opens the peer's region with this key. An endpoint holds at most 65,536 open at once.
@@ -147,6 +118,16 @@ public interface Endpoint extends AutoCloseable {
   Stats stats();
 
   /**
+   * Returns a snapshot of each message id that either side has used, and of each open call. It
+   * never waits for the progress thread, so off that thread it may trail by a moment.
+   */
+  default List<Lane> lanes() {
+    throw new PenstockException(
+        PenstockException.Reason.UNSUPPORTED,
+        getClass().getName() + " shows no lanes; use an endpoint of a Node");
+  }
+
+  /**
    * Returns this endpoint's progress thread. Disposing it does nothing; timers have 1 ms steps, and
    * those that are not due when the node closes never fire.
    */
@@ -154,6 +135,16 @@ public interface Endpoint extends AutoCloseable {
 
   /** Completes after an orderly close by either side, and otherwise fails with the cause. */
   Mono<Void> onClose();
+
+  /**
+   * Completes as soon as either side begins a graceful close, or the endpoint ends. Work that would
+   * run for ever can end on it. A peer of release 0.1.0 gives no notice until its own work is done.
+   */
+  default Mono<Void> onDraining() {
+    throw new PenstockException(
+        PenstockException.Reason.UNSUPPORTED,
+        getClass().getName() + " gives no notice of draining; use an endpoint of a Node");
+  }
 
   /**
    * Refuses new work, lets running operations and streams finish within the drain time-out, fails

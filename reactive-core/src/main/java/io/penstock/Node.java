@@ -1,7 +1,11 @@
 package io.penstock;
 
+import io.penstock.call.Call;
+import io.penstock.call.Client;
+import io.penstock.call.Interceptor;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.List;
 import java.util.function.BiFunction;
 import org.reactivestreams.Publisher;
@@ -35,6 +39,36 @@ public interface Node extends AutoCloseable {
   Mono<Endpoint> connect(String address);
 
   /**
+   * Returns a client of these addresses, which connects in the background.
+   *
+   * @throws PenstockException if there is no address, one is malformed, or the node is closed
+   */
+  default Client client(String... addresses) {
+    throw new PenstockException(
+        PenstockException.Reason.UNSUPPORTED,
+        getClass().getName() + " has no clients; use Node.create()");
+  }
+
+  /**
+   * Returns a client whose addresses are the latest set that a source has emitted. The endpoint of
+   * one that is removed drains. If the source ends or fails, its last set stays.
+   *
+   * @throws PenstockException if the node is closed
+   */
+  default Client client(Publisher<? extends Collection<String>> addresses) {
+    throw new PenstockException(
+        PenstockException.Reason.UNSUPPORTED,
+        getClass().getName() + " has no clients; use Node.create()");
+  }
+
+  /** Returns the endpoints that have not ended, whoever connected them, oldest first. */
+  default List<Endpoint> endpoints() {
+    throw new PenstockException(
+        PenstockException.Reason.UNSUPPORTED,
+        getClass().getName() + " has no list of endpoints; use Node.create()");
+  }
+
+  /**
    * Allocates zeroed off-heap memory, which may exceed 2 GiB.
    *
    * @throws PenstockException if the size or an option is invalid, or the memory is not there
@@ -55,10 +89,17 @@ public interface Node extends AutoCloseable {
   /** Returns a snapshot of the node's counters. */
   NodeStats stats();
 
-  /** Completes when the node has closed. A server's main thread can block on it. */
+  /**
+   * Completes when the node has closed, or fails if it closed itself because a progress thread
+   * could not go on. A server's main thread can block on it.
+   */
   Mono<Void> onClose();
 
-  /** Stops listening, closes each endpoint gracefully, and then closes the node. */
+  /**
+   * Stops listening, and refuses incoming calls on all endpoints at once. Outgoing ones are allowed
+   * until the last running handler has ended. Then all endpoints close gracefully, within what is
+   * left of the one drain time-out, and then the node.
+   */
   Mono<Void> closeGracefully();
 
   /**
@@ -212,6 +253,33 @@ public interface Node extends AutoCloseable {
         Decoder<? extends I> decoder,
         Encoder<? super O> encoder,
         BiFunction<Endpoint, Flux<I>, ? extends Publisher<? extends O>> handler);
+
+    /** Adds an interceptor of the calls that peers make. The first that is added runs first. */
+    default Builder interceptIncoming(Interceptor interceptor) {
+      throw new PenstockException(
+          PenstockException.Reason.UNSUPPORTED,
+          getClass().getName() + " has no interceptors; use Node.builder()");
+    }
+
+    /**
+     * Adds an interceptor of the calls that this node makes. The first that is added runs first.
+     */
+    default Builder interceptOutgoing(Interceptor interceptor) {
+      throw new PenstockException(
+          PenstockException.Reason.UNSUPPORTED,
+          getClass().getName() + " has no interceptors; use Node.builder()");
+    }
+
+    /**
+     * Sets what a caller is told when its handler or an interceptor fails, or its request cannot be
+     * decoded. An error made by {@link PenstockException#application} is an answer, and goes as it
+     * is. By default the caller gets {@code REMOTE_FAILURE}, with the error's text.
+     */
+    default Builder onHandlerError(BiFunction<Call, Throwable, PenstockException> mapper) {
+      throw new PenstockException(
+          PenstockException.Reason.UNSUPPORTED,
+          getClass().getName() + " has no onHandlerError; use Node.builder()");
+    }
 
     /** Starts a node with these settings. */
     Node build();

@@ -79,6 +79,10 @@ public final class PenstockException extends RuntimeException {
   /** The application's code. */
   private final int code;
 
+  /** Only the library sets this, before it signals the exception. */
+  @SuppressWarnings("FieldCanBeFinal")
+  private boolean neverStarted;
+
   /** Creates an exception with a reason and a message. */
   public PenstockException(Reason reason, String message) {
     this(reason, message, null);
@@ -111,6 +115,14 @@ public final class PenstockException extends RuntimeException {
   /** Returns the code given to {@link #application}, and 0 for every other reason. */
   public int code() {
     return code;
+  }
+
+  /**
+   * Returns true only if this failed a call whose handler certainly did not run and never will, so
+   * that the call is safe to repeat. False means that it may have run.
+   */
+  public boolean neverStarted() {
+    return neverStarted;
   }
 
   /** Returns the message, which is never null. */

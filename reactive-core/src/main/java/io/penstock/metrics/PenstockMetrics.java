@@ -17,13 +17,14 @@ import java.util.Locale;
 import java.util.function.ToDoubleFunction;
 
 /**
- * Publishes a node's counters as meters named {@code penstock.*}. They read {@link Node#stats} when
- * the registry asks, so they add nothing to the cost of a message, and they do not keep a closed
- * node from being collected.
+ * Publishes a node's counters as meters named {@code penstock.*}. They read {@link Node#stats} once
+ * for each scrape, so they add nothing to the cost of a message, and they do not keep a closed node
+ * from being collected.
  */
 public final class PenstockMetrics implements MeterBinder {
   private final Node node;
   private final Tags tags;
+  private final SharedSnapshot snapshot = new SharedSnapshot(System::nanoTime);
 
   /** Measures a node. */
   public PenstockMetrics(Node node) {
@@ -96,15 +97,22 @@ public final class PenstockMetrics implements MeterBinder {
 
   private Gauge.Builder<Node> gauge(
       String name, String description, Tags tags, ToDoubleFunction<NodeStats> value) {
-    return Gauge.builder("penstock." + name, node, n -> value.applyAsDouble(n.stats()))
+    return Gauge.builder("penstock." + name, node, reader(snapshot, value))
         .description(description)
         .tags(tags);
   }
 
   private FunctionCounter.Builder<Node> counter(
       String name, String description, Tags tags, ToDoubleFunction<NodeStats> value) {
-    return FunctionCounter.builder("penstock." + name, node, n -> value.applyAsDouble(n.stats()))
+    return FunctionCounter.builder("penstock." + name, node, reader(snapshot, value))
         .description(description)
         .tags(tags);
+  }
+
+  /** Static, because a meter that reached this binder would keep its node. */
+  private static ToDoubleFunction<Node> reader(
+      SharedSnapshot snapshot, ToDoubleFunction<NodeStats> value) {
+    Object meter = new Object();
+    return measured -> value.applyAsDouble(snapshot.read(meter, measured::stats));
   }
 }

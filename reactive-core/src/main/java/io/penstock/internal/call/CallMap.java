@@ -85,6 +85,14 @@ final class CallMap {
     calls[hole] = null;
   }
 
+  /**
+   * Returns a copy, in no order. Any thread may call this, and one that races a change may miss a
+   * call.
+   */
+  List<OpenCall> snapshot() {
+    return Arrays.stream(calls).filter(Objects::nonNull).distinct().toList();
+  }
+
   /** Returns a copy, by id. */
   List<OpenCall> values() {
     return Arrays.stream(calls)

@@ -3,7 +3,9 @@ package io.penstock.internal.call;
 import io.penstock.Encoder;
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
+import io.penstock.call.Lane;
 import io.penstock.internal.budget.QueuedReplies;
+import io.penstock.internal.reactor.Errors;
 import io.penstock.internal.receive.HeldRequest;
 import io.penstock.internal.receive.ReceiveLane;
 import io.penstock.internal.receive.ReceiveLanes;
@@ -19,6 +21,8 @@ import io.penstock.internal.wire.FrameWriter;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import reactor.core.publisher.Operators;
 import reactor.util.context.Context;
 
@@ -58,12 +62,17 @@ final class CallStream
     REMOVED
   }
 
+  private static final Logger LOG = LoggerFactory.getLogger(CallStream.class);
+
   private final int id;
+  private final String route;
   final CreditedLane sendLane;
   final ReceiveLane receiveLane;
   private final CallTable table;
   private final FrameWriter writer;
-  private final boolean caller;
+
+  /** Null if this side is the caller. */
+  private final @Nullable IncomingCall incoming;
 
   /** Set on any thread, when the input gets its one subscriber or is abandoned. */
   private final AtomicBoolean claimed = new AtomicBoolean();
@@ -86,13 +95,16 @@ final class CallStream
       ReceiveLanes receiveLanes,
       int id,
       InteractionType type,
-      boolean caller,
+      String route,
+      @Nullable IncomingCall incoming,
       long allowance,
       long announced) {
+    boolean caller = incoming == null;
     this.table = table;
     this.writer = writer;
     this.id = id;
-    this.caller = caller;
+    this.route = route;
+    this.incoming = incoming;
     this.allowance = allowance;
     this.announced = announced;
     sendLane = sendLanes.newStream(id, type.content(caller) != ReceiveLane.Content.MANY);
@@ -108,6 +120,28 @@ final class CallStream
   @Override
   public CallStream asStream() {
     return this;
+  }
+
+  @Override
+  public String route() {
+    return route;
+  }
+
+  @Override
+  public int metadataLength() {
+    return incoming == null ? 0 : incoming.metadataLength();
+  }
+
+  @Override
+  public boolean isActive() {
+    return phase == Phase.ACTIVE;
+  }
+
+  /** Returns a snapshot. Any thread may call this. */
+  Lane lane() {
+    SendSubscriber<?> sending = source;
+    return DefaultLane.ofCall(
+        route, 0, sending == null ? 0 : sending.demand(), sendLane, receiveLane);
   }
 
   /** Notes that the caller's request has left without this stream. */
@@ -163,7 +197,8 @@ final class CallStream
   public void onFinished(InFlightOperation message) {
     PenstockException error = message.error();
     if (output == Output.OPEN && error != null) {
-      fail(error);
+      // A handler waits for its request, and the peer has seen none of this one.
+      fail(incoming == null && !message.isBegun() ? Errors.neverStarted(error) : error);
     } else if (output == Output.OPEN) {
       output = Output.CLOSED;
       update();
@@ -206,7 +241,7 @@ final class CallStream
   @Override
   public void onReaderLeft(boolean early) {
     if (early && output != Output.RESET) {
-      if (caller) {
+      if (incoming == null) {
         table.writeCancel(id);
         closeOutput(Output.RESET);
       } else if (!receiveLane.isEnded()) {
@@ -231,7 +266,10 @@ final class CallStream
         // making.
         PenstockException error =
             input == Input.RELEASED ? InFlightOperation.WITHDRAWN : ErrorFrame.read(frame);
-        abort(error, !caller && error.reason() == Reason.CANCELLED);
+        if (incoming == null && ErrorFrame.isRefusal(frame, error)) {
+          error = Errors.neverStarted(error);
+        }
+        abort(error, incoming != null && error.reason() == Reason.CANCELLED);
       }
     }
     update();
@@ -253,25 +291,33 @@ final class CallStream
 
   /** Ends both directions for a fault on this side, and tells the peer. */
   void fail(Throwable error) {
-    if (output != Output.RESET) {
-      reset(error, table.describe(error, caller));
+    if (output == Output.RESET) {
+      return;
     }
+    if (incoming != null) {
+      incoming.report(writer, id, error);
+    } else if (error instanceof PenstockException known && known.reason() == Reason.APPLICATION) {
+      table.writeError(id, known);
+    } else {
+      LOG.debug("a call of the route '{}' failed on this side", route, error);
+      table.writeError(
+          id, new PenstockException(Reason.REMOTE_FAILURE, "the caller's source failed: " + error));
+    }
+    abort(error, false);
   }
 
-  /** Ends both directions with an error, and tells the peer another. */
-  void reset(Throwable error, PenstockException told) {
+  /** Ends the peer's call before its handler has run. */
+  void refuse(PenstockException told) {
     if (output != Output.RESET) {
-      table.writeError(id, told);
-      abort(error, false);
+      table.writeRefusal(id, told);
+      abort(told, false);
     }
   }
 
   @Override
   public void cut(PenstockException cause) {
-    if (phase == Phase.ACTIVE) {
-      table.writeCut(id);
-      abort(cause, false);
-    }
+    table.writeCut(id);
+    abort(cause, false);
   }
 
   @Override
@@ -310,11 +356,11 @@ final class CallStream
     }
     if (phase == Phase.ACTIVE && output != Output.OPEN && receiveLane.isEnded()) {
       phase = Phase.DRAINING;
-      table.onInactive();
+      table.onInactive(id);
     }
     if (phase == Phase.DRAINING && input != Input.OPEN) {
       phase = Phase.REMOVED;
-      table.remove(id);
+      table.remove(this);
     }
   }
 }

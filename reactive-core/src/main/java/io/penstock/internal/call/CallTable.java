@@ -1,8 +1,10 @@
 package io.penstock.internal.call;
 
-import io.penstock.Endpoint;
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
+import io.penstock.call.Lane;
+import io.penstock.internal.budget.MemoryAccount;
+import io.penstock.internal.reactor.Errors;
 import io.penstock.internal.receive.ReceiveLane;
 import io.penstock.internal.receive.ReceiveLanes;
 import io.penstock.internal.send.CreditedLane;
@@ -15,22 +17,20 @@ import io.penstock.internal.wire.FrameWriter;
 import io.penstock.internal.wire.OpenFrame;
 import io.penstock.spi.os.Sizes;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
-import java.util.function.Supplier;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** One endpoint's open calls by stream id, and the memory that their windows share. */
 public final class CallTable {
-  private static final Logger LOG = LoggerFactory.getLogger(CallTable.class);
 
   private final FrameWriter writer;
   private final SendLanes sendLanes;
   private final ReceiveLanes receiveLanes;
   private final Lifecycle lifecycle;
   private final ConnectionLimits own;
-  private final Supplier<Endpoint> endpoint;
+  private final MemoryAccount account;
   private final long memory;
   private final int firstId;
   private final CallMap open;
@@ -41,8 +41,14 @@ public final class CallTable {
   private int nextId;
   private int count;
   private int active;
+
+  /** How many of the active calls are the peer's. */
+  private int serving;
+
+  private long metadataBytes;
+  private volatile @Nullable Runnable beforeRefusal;
+  private @Nullable Runnable whenServed;
   private boolean ended;
-  private boolean warned;
 
   /** Creates the calls of an endpoint. The connector's have even ids, the acceptor's odd ones. */
   public CallTable(
@@ -51,7 +57,7 @@ public final class CallTable {
       ReceiveLanes receiveLanes,
       Lifecycle lifecycle,
       ConnectionLimits own,
-      Supplier<Endpoint> endpoint,
+      MemoryAccount account,
       long memory,
       boolean connector) {
     this.writer = writer;
@@ -59,7 +65,7 @@ public final class CallTable {
     this.receiveLanes = receiveLanes;
     this.lifecycle = lifecycle;
     this.own = own;
-    this.endpoint = endpoint;
+    this.account = account;
     this.memory = memory;
     firstId = Frame.FIRST_STREAM + (connector ? 0 : 1);
     nextId = firstId;
@@ -81,22 +87,47 @@ public final class CallTable {
   }
 
   /** Opens a call of this side as a stream, and tells the peer. */
-  CallStream open(int id, InteractionType type, byte[] route, long demand) {
+  CallStream open(int id, InteractionType type, String route, long demand) {
+    OpenFrame.write(writer, id, type.ordinal(), demand, RouteTable.encode(route));
+    return add(newStream(id, type, route, null, 0, demand));
+  }
 
-    OpenFrame.write(writer, id, type.ordinal(), demand, route);
-    return add(newStream(id, type, true, 0, demand));
+  private boolean isPeers(int id) {
+    return (id & 1) != (firstId & 1);
   }
 
   /** Throws a violation unless the peer may open a call with this id. */
   void checkPeersId(int id) {
-    if (id < Frame.FIRST_STREAM || (id & 1) == (firstId & 1) || open.get(id) != null) {
+    if (id < Frame.FIRST_STREAM || !isPeers(id) || open.get(id) != null) {
       throw Frame.violation("a new stream with id " + id + ", which is not its to use");
+    }
+  }
+
+  /**
+   * Refuses the peer's calls from now on, and still makes its own. Any thread may call this. {@code
+   * notice} runs on the progress thread before each refusal, so that a caller knows why before it
+   * hears of one.
+   */
+  public void refuseIncoming(Runnable notice) {
+    beforeRefusal = notice;
+  }
+
+  /** Runs a task, which must run no user code, as soon as no call of the peer's is active. */
+  public void whenServed(Runnable task) {
+    if (serving == 0) {
+      task.run();
+    } else {
+      whenServed = task;
     }
   }
 
   /** Throws what the peer is told if this side is closing. */
   void checkAccepting() {
-    if (lifecycle.isRefusing()) {
+    Runnable notice = beforeRefusal;
+    if (notice != null || lifecycle.isRefusing()) {
+      if (notice != null) {
+        notice.run();
+      }
       throw new PenstockException(
           Reason.CLOSED, "the peer is closing the endpoint, and takes no new streams");
     }
@@ -105,6 +136,11 @@ public final class CallTable {
   /** Tells the peer why its call has ended. */
   void writeError(int id, PenstockException error) {
     ErrorFrame.write(writer, Frame.ERROR, id, error);
+  }
+
+  /** Tells the peer that its call never started, and why. */
+  void writeRefusal(int id, PenstockException error) {
+    ErrorFrame.refuse(writer, id, error);
   }
 
   void writeCancel(int id) {
@@ -122,7 +158,7 @@ public final class CallTable {
 
   /** Throws if the calls' windows leave no room for one more. */
   void checkRoom(String who) {
-    if ((count + 1L) * own.streamWindow() + receiveLanes.streamGrowth() > memory) {
+    if ((count + 1L) * own.streamWindow() + receiveLanes.streamGrowth() + metadataBytes > memory) {
       throw new PenstockException(
           Reason.LIMIT_EXCEEDED,
           who
@@ -135,25 +171,41 @@ public final class CallTable {
   }
 
   /**
-   * Returns a stream that is not in the table yet. Its peer has requested {@code allowance}, and
-   * knows of {@code announced}.
+   * Returns a stream that is not in the table yet, which is this side's unless it is {@code
+   * incoming}. Its peer has requested {@code allowance}, and knows of {@code announced}.
    */
   CallStream newStream(
-      int id, InteractionType type, boolean caller, long allowance, long announced) {
+      int id,
+      InteractionType type,
+      String route,
+      @Nullable IncomingCall incoming,
+      long allowance,
+      long announced) {
     return new CallStream(
-        this, writer, sendLanes, receiveLanes, id, type, caller, allowance, announced);
+        this, writer, sendLanes, receiveLanes, id, type, route, incoming, allowance, announced);
   }
 
   <C extends OpenCall> C add(C call) {
     open.put(call.id(), call);
     count++;
     active++;
+    if (isPeers(call.id())) {
+      serving++;
+      holdMetadata(call.metadataLength());
+    }
     return call;
   }
 
+  private void holdMetadata(long length) {
+    if (length != 0) {
+      metadataBytes += length;
+      account.hold(length);
+    }
+  }
+
   /** Puts a stream in the place of a request's record. */
-  CallStream upgrade(int id, boolean caller) {
-    CallStream stream = newStream(id, InteractionType.REQUEST, caller, 1, Long.MAX_VALUE);
+  CallStream upgrade(int id, String route, @Nullable IncomingCall incoming) {
+    CallStream stream = newStream(id, InteractionType.REQUEST, route, incoming, 1, Long.MAX_VALUE);
     open.put(id, stream);
     return stream;
   }
@@ -188,35 +240,29 @@ public final class CallTable {
         - receiveLanes.streamGrowth();
   }
 
-  /** Returns what the peer is told of an error on this side. */
-  PenstockException describe(Throwable error, boolean caller) {
-    if (error instanceof PenstockException known && known.reason() == Reason.APPLICATION) {
-      return known;
-    }
-    if (caller || warned) {
-      LOG.debug("{}: a stream failed", endpoint.get(), error);
-    } else {
-      warned = true;
-      LOG.warn(
-          "{}: a handler failed; this endpoint's later ones log at DEBUG", endpoint.get(), error);
-    }
-    return new PenstockException(
-        Reason.REMOTE_FAILURE,
-        (caller ? "the caller's source" : "the peer's handler") + " failed: " + error);
-  }
-
   /** Notes that a call has nothing more to send or to expect. */
-  void onInactive() {
+  void onInactive(int id) {
+    if (isPeers(id) && --serving == 0) {
+      onServed();
+    }
     if (--active == 0) {
       lifecycle.onIdle();
     }
   }
 
-  void remove(int id) {
+  private void onServed() {
+    if (whenServed != null) {
+      whenServed.run();
+      whenServed = null;
+    }
+  }
+
+  void remove(OpenCall call) {
     // A leftover is removed when its subscriber is done, and was taken off the count before.
     if (!ended) {
-      open.remove(id);
+      open.remove(call.id());
       count--;
+      holdMetadata(-call.metadataLength());
     }
   }
 
@@ -235,9 +281,36 @@ public final class CallTable {
     open.trim();
   }
 
-  /** Fails the calls that a graceful close cannot wait for. */
-  public void cut(PenstockException cause) {
-    open.values().forEach(call -> call.cut(cause));
+  /** Returns a snapshot of each call. Any thread may call this. */
+  public List<Lane> lanes(int firstWindow) {
+    return open.snapshot().stream()
+        .map(
+            call ->
+                call instanceof CallStream stream
+                    ? stream.lane()
+                    : DefaultLane.ofCall(call.route(), firstWindow, 0, null, null))
+        .toList();
+  }
+
+  /** Returns how many calls are active on each route. */
+  public Map<String, Integer> activeByRoute() {
+    Map<String, Integer> routes = new TreeMap<>();
+    open.values().stream()
+        .filter(OpenCall::isActive)
+        .forEach(call -> routes.merge(call.route(), 1, Integer::sum));
+    return routes;
+  }
+
+  /**
+   * Fails the calls that a graceful close cannot wait for. The peer may have said that this side's
+   * {@code neverStarted}.
+   */
+  public void cut(PenstockException cause, boolean neverStarted) {
+    for (OpenCall call : open.values()) {
+      if (call.isActive()) {
+        call.cut(neverStarted && !isPeers(call.id()) ? Errors.neverStarted(cause) : cause);
+      }
+    }
   }
 
   /** Fails all calls of an endpoint that has ended: at once, or after what has arrived. */
@@ -253,6 +326,8 @@ public final class CallTable {
     ended = true;
     open.clear();
     count = 0;
+    holdMetadata(-metadataBytes);
+    onServed();
   }
 
   /** Drops the messages that outlived the endpoint, and fails their subscribers. */

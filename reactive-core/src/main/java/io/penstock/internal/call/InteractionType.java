@@ -1,5 +1,6 @@
 package io.penstock.internal.call;
 
+import io.penstock.call.Call;
 import io.penstock.internal.receive.ReceiveLane;
 
 /** How many messages go each way. A type's place here is its number on the wire. */
@@ -12,6 +13,12 @@ public enum InteractionType {
 
   InteractionType(String builderMethod) {
     this.builderMethod = builderMethod;
+  }
+
+  Call.Type asPublic() {
+    return this == REQUEST
+        ? Call.Type.REQUEST
+        : this == STREAM ? Call.Type.STREAM : Call.Type.CHANNEL;
   }
 
   String builderMethod() {

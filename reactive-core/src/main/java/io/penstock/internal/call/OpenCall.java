@@ -11,6 +11,14 @@ import org.jspecify.annotations.Nullable;
 interface OpenCall {
   int id();
 
+  /** Returns its route. Any thread may call this. */
+  String route();
+
+  /** Returns the length of the metadata that the peer sent with it. */
+  default int metadataLength() {
+    return 0;
+  }
+
   /**
    * Returns the call as a stream, which it becomes if need be; null if it takes no more messages.
    */
@@ -19,7 +27,12 @@ interface OpenCall {
   /** Handles a frame of a type from {@link Frame#DEMAND} to {@link Frame#ERROR}. */
   void onFrame(Frame frame);
 
-  /** Ends it because the endpoint closes, and tells the peer if it is still active. */
+  /** Returns whether it has anything more to send or to expect. */
+  default boolean isActive() {
+    return true;
+  }
+
+  /** Ends an active call because the endpoint closes, and tells the peer. */
   void cut(PenstockException cause);
 
   /**

@@ -2,7 +2,6 @@ package io.penstock.internal.call;
 
 import static java.util.Objects.requireNonNull;
 
-import io.penstock.Encoder;
 import io.penstock.Endpoint;
 import io.penstock.PenstockException;
 import io.penstock.internal.budget.QueuedReplies;
@@ -15,6 +14,7 @@ import io.penstock.internal.send.Handoff;
 import io.penstock.internal.send.InFlightOperation;
 import io.penstock.internal.send.Sender;
 import io.penstock.internal.send.SingleFrameSender;
+import io.penstock.internal.wire.EncodedMetadata;
 import io.penstock.internal.wire.EncodedRoute;
 import io.penstock.internal.wire.Frame;
 import io.penstock.internal.wire.FrameWriter;
@@ -27,6 +27,7 @@ import reactor.core.CoreSubscriber;
 import reactor.core.Exceptions;
 import reactor.core.Fuseable;
 import reactor.core.publisher.Operators;
+import reactor.util.context.Context;
 
 /**
  * Answers the requests that come as one frame. Each needs one small record, and becomes a {@link
@@ -43,7 +44,8 @@ public final class RequestResponder {
   private final QueuedReplies replies;
   private final CallTable table;
   private final StreamResponder streams;
-  private final RouteTable routes;
+  private final MetadataExchange exchange;
+  private final CallSettings settings;
   private final Supplier<Endpoint> endpoint;
   private final EncodedRoute name = EncodedRoute.reusable();
 
@@ -58,7 +60,8 @@ public final class RequestResponder {
       QueuedReplies replies,
       CallTable table,
       StreamResponder streams,
-      RouteTable routes,
+      MetadataExchange exchange,
+      CallSettings settings,
       Supplier<Endpoint> endpoint) {
     this.loop = loop;
     this.handoff = handoff;
@@ -70,7 +73,8 @@ public final class RequestResponder {
     this.replies = replies;
     this.table = table;
     this.streams = streams;
-    this.routes = routes;
+    this.exchange = exchange;
+    this.settings = settings;
     this.endpoint = endpoint;
   }
 
@@ -82,38 +86,37 @@ public final class RequestResponder {
     int at = frame.bytesAt(name.words());
     int length = frame.bytesLength(name.words());
     receiveLanes.admit(length);
+    EncodedMetadata metadata = exchange.take(id);
     RouteTable.Route<?, ?> route;
     try {
       table.checkAccepting();
-      route = routes.findRequest(name);
+      route = settings.routes().findRequest(name);
       table.checkRoom("the peer");
     } catch (PenstockException e) {
       receiveLanes.repay(length);
-      table.writeError(id, e);
+      table.writeRefusal(id, e);
       return;
     }
     if (replies.hasRoom()) {
       receiveLanes.count(length);
-      serve(id, route, frame.buffer(), at, length);
+      serve(id, route, metadata, frame.buffer(), at, length);
     } else {
       // In a lane, it waits until the endpoint's replies have left.
       receiveLanes.passOn(
-          streams.open(id, InteractionType.REQUEST, 1, route).receiveLane,
-          frame.buffer(),
-          at,
-          length);
+          streams.open(id, 1, route, metadata).receiveLane, frame.buffer(), at, length);
     }
   }
 
   private <I, O> void serve(
-      int id, RouteTable.Route<I, O> route, ByteBuffer packet, int at, int length) {
-    ReplySubscriber<O> call = new ReplySubscriber<>(id, length, route.encoder());
+      int id,
+      RouteTable.Route<I, O> route,
+      EncodedMetadata metadata,
+      ByteBuffer packet,
+      int at,
+      int length) {
+    ReplySubscriber<O> call = new ReplySubscriber<>(id, length, route, metadata);
     try {
-      I request = decoders.decode(route.decoder(), packet, at, length);
-      Publisher<? extends O> result =
-          requireNonNull(
-              requireNonNull(route.ofOne()).apply(endpoint.get(), request),
-              "the handler returned null");
+      Publisher<? extends O> result = handle(call, route, packet, at, length);
       // Reactor marks the results that are known already, such as Mono.just, which need no
       // subscriber.
       if (result instanceof Fuseable.ScalarCallable<?> known) {
@@ -127,6 +130,23 @@ public final class RequestResponder {
     call.awaitAnswer();
   }
 
+  private <I, O> Publisher<? extends O> handle(
+      ReplySubscriber<O> call,
+      RouteTable.Route<I, O> route,
+      ByteBuffer packet,
+      int at,
+      int length) {
+    I request;
+    try {
+      request = decoders.decode(route.decoder(), packet, at, length);
+    } catch (PenstockException e) {
+      return call.incoming().<O>rejectUndecodable(e);
+    }
+    return IncomingCall.isIndirect(settings)
+        ? call.incoming().<I, O>invoke(requireNonNull(route.ofOne()), request)
+        : IncomingCall.<I, O>apply(requireNonNull(route.ofOne()), endpoint.get(), request);
+  }
+
   /**
    * Waits for one handler's result.
    *
@@ -138,7 +158,15 @@ public final class RequestResponder {
   private final class ReplySubscriber<O> implements CoreSubscriber<O>, OpenCall {
     private final int id;
     private final int requestLength;
-    private final Encoder<? super O> encoder;
+    private final RouteTable.Route<?, O> route;
+    private final EncodedMetadata metadata;
+
+    /**
+     * Made when it is first needed, which for most calls is never. Threads that race make equal
+     * ones.
+     */
+    private @Nullable IncomingCall incoming;
+
     private State state = State.CALLING;
     private @Nullable HeldRequest request;
     private @Nullable Subscription upstream;
@@ -146,10 +174,26 @@ public final class RequestResponder {
     /** Whether the result has signalled an answer. Its signals are serial, which orders this. */
     private boolean answered;
 
-    ReplySubscriber(int id, int requestLength, Encoder<? super O> encoder) {
+    ReplySubscriber(
+        int id, int requestLength, RouteTable.Route<?, O> route, EncodedMetadata metadata) {
       this.id = id;
       this.requestLength = requestLength;
-      this.encoder = encoder;
+      this.route = route;
+      this.metadata = metadata;
+    }
+
+    IncomingCall incoming() {
+      IncomingCall known = incoming;
+      if (known == null) {
+        known = new IncomingCall(settings, endpoint.get(), route, metadata);
+        incoming = known;
+      }
+      return known;
+    }
+
+    @Override
+    public Context currentContext() {
+      return incoming().context();
     }
 
     @SuppressWarnings("unchecked") // The callable is the publisher of O itself.
@@ -204,7 +248,8 @@ public final class RequestResponder {
         reply(value);
         return;
       }
-      InFlightOperation message = new InFlightOperation().load(value, encoder).asRequested();
+      InFlightOperation message =
+          new InFlightOperation().load(value, route.encoder()).asRequested();
       handoff.handOver(message);
       loop.enqueue(() -> reply(message));
     }
@@ -233,12 +278,12 @@ public final class RequestResponder {
         return;
       }
       try {
-        if (encoder instanceof SerializingEncoder) {
-          reply(new InFlightOperation().load(value, encoder).asRequested());
-        } else if (frames.trySend(id, null, value, encoder)) {
+        if (route.encoder() instanceof SerializingEncoder) {
+          reply(new InFlightOperation().load(value, route.encoder()).asRequested());
+        } else if (frames.trySend(id, null, value, route.encoder())) {
           end();
         } else {
-          replyOnStream(new InFlightOperation().load(value, encoder).asRequested());
+          replyOnStream(new InFlightOperation().load(value, route.encoder()).asRequested());
         }
       } catch (PenstockException e) {
         fail(e);
@@ -258,7 +303,9 @@ public final class RequestResponder {
     private void replyOnStream(InFlightOperation message) {
       awaitAnswer();
       state = State.DONE;
-      table.upgrade(id, false).reply(sender, message, requireNonNull(request), replies);
+      table
+          .upgrade(id, route.name(), incoming())
+          .reply(sender, message, requireNonNull(request), replies);
     }
 
     private void complete() {
@@ -271,14 +318,14 @@ public final class RequestResponder {
     /** Fails a call whose result has thrown, and so may not have ended. */
     void abandon(Throwable error) {
       if (state != State.DONE) {
-        table.writeError(id, table.describe(error, false));
+        incoming().report(writer, id, error);
         cancel();
       }
     }
 
     private void fail(Throwable error) {
       if (state != State.DONE) {
-        table.writeError(id, table.describe(error, false));
+        incoming().report(writer, id, error);
         end();
       }
     }
@@ -288,8 +335,8 @@ public final class RequestResponder {
         receiveLanes.repay(requestLength);
       } else {
         requireNonNull(request).release();
-        table.onInactive();
-        table.remove(id);
+        table.onInactive(id);
+        table.remove(this);
       }
       state = State.DONE;
     }
@@ -297,6 +344,16 @@ public final class RequestResponder {
     @Override
     public int id() {
       return id;
+    }
+
+    @Override
+    public String route() {
+      return route.name();
+    }
+
+    @Override
+    public int metadataLength() {
+      return metadata.length();
     }
 
     @Override

@@ -8,6 +8,7 @@ import io.penstock.PenstockException;
 import io.penstock.internal.codec.CodecRunner;
 import io.penstock.internal.codec.SerializingEncoder;
 import io.penstock.internal.loop.ProgressLoop;
+import io.penstock.internal.reactor.Errors;
 import io.penstock.internal.reactor.Publishers;
 import io.penstock.internal.receive.DecodingSubscription;
 import io.penstock.internal.receive.ReceiveLane;
@@ -17,6 +18,7 @@ import io.penstock.internal.send.InFlightOperation;
 import io.penstock.internal.send.SendPublishers;
 import io.penstock.internal.send.Sender;
 import io.penstock.internal.send.SingleFrameSender;
+import io.penstock.internal.wire.EncodedMetadata;
 import io.penstock.internal.wire.EncodedRoute;
 import io.penstock.internal.wire.Frame;
 import java.nio.ByteBuffer;
@@ -39,6 +41,7 @@ public final class Requester {
   private final ReceiveLanes receiveLanes;
   private final CodecRunner decoders;
   private final CallTable table;
+  private final MetadataExchange exchange;
   private final RouteCache routes = new RouteCache();
 
   public Requester(
@@ -49,7 +52,8 @@ public final class Requester {
       SendPublishers publishers,
       ReceiveLanes receiveLanes,
       CodecRunner decoders,
-      CallTable table) {
+      CallTable table,
+      MetadataExchange exchange) {
     this.loop = loop;
     this.handoff = handoff;
     this.sender = sender;
@@ -58,54 +62,64 @@ public final class Requester {
     this.receiveLanes = receiveLanes;
     this.decoders = decoders;
     this.table = table;
+    this.exchange = exchange;
   }
 
-  public <I, O> Mono<O> request(
-      String route, I message, Encoder<? super I> encoder, Decoder<? extends O> decoder) {
-    checkArguments(route, message, encoder, decoder);
+  <I, O> Mono<O> request(
+      String route,
+      EncodedMetadata metadata,
+      I message,
+      Encoder<? super I> encoder,
+      Decoder<? extends O> decoder) {
     return Publishers.mono(
         subscriber ->
             new MessageCall<I, O>(
-                    InteractionType.REQUEST, route, message, encoder, subscriber, decoder)
+                    InteractionType.REQUEST, route, metadata, message, encoder, subscriber, decoder)
                 .open());
   }
 
-  public <I, O> Flux<O> stream(
-      String route, I message, Encoder<? super I> encoder, Decoder<? extends O> decoder) {
-    checkArguments(route, message, encoder, decoder);
+  <I, O> Flux<O> stream(
+      String route,
+      EncodedMetadata metadata,
+      I message,
+      Encoder<? super I> encoder,
+      Decoder<? extends O> decoder) {
     return Publishers.flux(
         subscriber ->
             new MessageCall<I, O>(
-                    InteractionType.STREAM, route, message, encoder, subscriber, decoder)
+                    InteractionType.STREAM, route, metadata, message, encoder, subscriber, decoder)
                 .open());
   }
 
-  public <I, O> Flux<O> channel(
+  <I, O> Flux<O> channel(
       String route,
+      EncodedMetadata metadata,
       Publisher<? extends I> messages,
       Encoder<? super I> encoder,
       Decoder<? extends O> decoder) {
-    checkArguments(route, messages, encoder, decoder);
     return Publishers.flux(
         subscriber ->
             new DecodingSubscription<O>(loop, decoders, subscriber, decoder, false) {
               @Override
               protected ReceiveLane begin() {
-                byte[] name = RouteTable.encode(route);
-                CallStream stream =
-                    table.open(table.newId(), InteractionType.CHANNEL, name, requested());
+                CallStream stream;
+                try {
+                  stream =
+                      table.open(announce(metadata), InteractionType.CHANNEL, route, requested());
+                } catch (PenstockException e) {
+                  throw Errors.neverStarted(e);
+                }
                 stream.send(publishers, messages, encoder, context(), null);
                 return stream.receiveLane;
               }
             }.open(handoff.isDirect()));
   }
 
-  private static void checkArguments(
-      String route, Object message, Encoder<?> encoder, Decoder<?> decoder) {
-    requireNonNull(route, "route");
-    requireNonNull(message, "message");
-    requireNonNull(encoder, "encoder");
-    requireNonNull(decoder, "decoder");
+  /** Returns the id of a new call, whose metadata is sent; or throws why there can be none. */
+  private int announce(EncodedMetadata metadata) {
+    int id = table.newId();
+    exchange.send(id, metadata);
+    return id;
   }
 
   /** Handles {@link Frame#REPLY}. */
@@ -130,6 +144,7 @@ public final class Requester {
   private final class MessageCall<I, O> extends DecodingSubscription<O> implements OpenCall {
     private final InteractionType type;
     private final String route;
+    private final EncodedMetadata metadata;
     private final Encoder<? super I> encoder;
 
     // Until it is sent, the message is in one of these two: the second once it is encoded.
@@ -142,6 +157,7 @@ public final class Requester {
     MessageCall(
         InteractionType type,
         String route,
+        EncodedMetadata metadata,
         I value,
         Encoder<? super I> encoder,
         CoreSubscriber<? super O> subscriber,
@@ -149,6 +165,7 @@ public final class Requester {
       super(Requester.this.loop, decoders, subscriber, decoder, type == InteractionType.REQUEST);
       this.type = type;
       this.route = route;
+      this.metadata = metadata;
       this.value = value;
       this.encoder = encoder;
     }
@@ -168,8 +185,17 @@ public final class Requester {
 
     @Override
     protected @Nullable ReceiveLane begin() {
+      try {
+        return send();
+      } catch (PenstockException e) {
+        throw Errors.neverStarted(e);
+      }
+    }
+
+    /** Whatever this throws, it throws before the frame that opens the call. */
+    private @Nullable ReceiveLane send() {
       EncodedRoute name = routes.encode(route);
-      int next = table.newId();
+      int next = announce(metadata);
       InFlightOperation message = handedOver;
       if (type != InteractionType.REQUEST
           || !(message == null
@@ -195,10 +221,7 @@ public final class Requester {
       }
       CallStream stream =
           table.open(
-              next,
-              type,
-              RouteTable.encode(route),
-              type == InteractionType.REQUEST ? Long.MAX_VALUE : requested());
+              next, type, route, type == InteractionType.REQUEST ? Long.MAX_VALUE : requested());
       value = null;
       handedOver = null;
       sender.post(stream.sendLane, message, stream);
@@ -213,15 +236,21 @@ public final class Requester {
         return;
       }
       leaveTable();
-      receiveLanes.count(length);
-      // Before the subscriber runs, so that the refund leaves with the call that it may make next.
-      receiveLanes.repay(length);
-      take(packet, at, length);
+      try {
+        receiveLanes.count(length);
+        // Before the subscriber runs, so that the refund leaves with the call that it may make
+        // next.
+        receiveLanes.repay(length);
+        take(packet, at, length);
+      } catch (Error e) {
+        // It has left the table, so the endpoint's end would not reach it.
+        loop.recovery().onThrown(this, e);
+      }
     }
 
     private void leaveTable() {
-      table.onInactive();
-      table.remove(id);
+      table.onInactive(id);
+      table.remove(this);
       id = 0;
     }
 
@@ -242,8 +271,13 @@ public final class Requester {
     }
 
     @Override
+    public String route() {
+      return route;
+    }
+
+    @Override
     public CallStream asStream() {
-      CallStream stream = table.upgrade(id, true);
+      CallStream stream = table.upgrade(id, route, null);
       id = 0;
       stream.onRequestSent();
       attach(stream.receiveLane);

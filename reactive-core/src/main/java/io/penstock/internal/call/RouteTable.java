@@ -28,6 +28,8 @@ public final class RouteTable {
 
   /** A handler with its codecs. It has the first function for a channel, and else the second. */
   record Route<I, O>(
+      InteractionType type,
+      String name,
       Decoder<? extends I> decoder,
       Encoder<? super O> encoder,
       @Nullable BiFunction<Endpoint, Flux<I>, ? extends Publisher<? extends O>> ofMany,
@@ -56,8 +58,7 @@ public final class RouteTable {
       Encoder<? super O> encoder,
       BiFunction<Endpoint, I, ? extends Publisher<? extends O>> handler) {
     return with(
-        new Key(type, route),
-        new Route<I, O>(decoder, encoder, null, requireNonNull(handler, "handler")));
+        new Route<I, O>(type, route, decoder, encoder, null, requireNonNull(handler, "handler")));
   }
 
   /** Returns these routes and one more channel. */
@@ -67,11 +68,17 @@ public final class RouteTable {
       Encoder<? super O> encoder,
       BiFunction<Endpoint, Flux<I>, ? extends Publisher<? extends O>> handler) {
     return with(
-        new Key(InteractionType.CHANNEL, route),
-        new Route<I, O>(decoder, encoder, requireNonNull(handler, "handler"), null));
+        new Route<I, O>(
+            InteractionType.CHANNEL,
+            route,
+            decoder,
+            encoder,
+            requireNonNull(handler, "handler"),
+            null));
   }
 
-  private RouteTable with(Key key, Route<?, ?> route) {
+  private RouteTable with(Route<?, ?> route) {
+    Key key = new Key(route.type(), route.name());
     encode(key.route());
     Map<Key, Route<?, ?>> more = new HashMap<>(routes);
     if (more.put(key, route) != null) {

@@ -8,11 +8,13 @@ import io.penstock.PenstockException.Reason;
 import io.penstock.internal.budget.QueuedReplies;
 import io.penstock.internal.codec.CodecRunner;
 import io.penstock.internal.loop.ProgressLoop;
+import io.penstock.internal.reactor.Errors;
 import io.penstock.internal.reactor.Publishers;
 import io.penstock.internal.receive.DecodingSubscription;
 import io.penstock.internal.receive.ReceiveLane;
 import io.penstock.internal.send.Handoff;
 import io.penstock.internal.send.SendPublishers;
+import io.penstock.internal.wire.EncodedMetadata;
 import io.penstock.internal.wire.Frame;
 import io.penstock.internal.wire.OpenFrame;
 import java.util.List;
@@ -21,7 +23,6 @@ import java.util.function.Supplier;
 import org.reactivestreams.Publisher;
 import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
-import reactor.util.context.Context;
 
 /** Runs the handlers of the calls that the peer opens as streams. */
 public final class StreamResponder {
@@ -33,7 +34,8 @@ public final class StreamResponder {
   private final CodecRunner decoders;
   private final QueuedReplies replies;
   private final CallTable table;
-  private final RouteTable routes;
+  private final MetadataExchange exchange;
+  private final CallSettings settings;
   private final Supplier<Endpoint> endpoint;
 
   public StreamResponder(
@@ -43,7 +45,8 @@ public final class StreamResponder {
       CodecRunner decoders,
       QueuedReplies replies,
       CallTable table,
-      RouteTable routes,
+      MetadataExchange exchange,
+      CallSettings settings,
       Supplier<Endpoint> endpoint) {
     this.loop = loop;
     this.handoff = handoff;
@@ -51,7 +54,8 @@ public final class StreamResponder {
     this.decoders = decoders;
     this.replies = replies;
     this.table = table;
-    this.routes = routes;
+    this.exchange = exchange;
+    this.settings = settings;
     this.endpoint = endpoint;
   }
 
@@ -60,41 +64,42 @@ public final class StreamResponder {
     int id = frame.lane();
     table.checkPeersId(id);
     OpenFrame call = OpenFrame.read(frame, TYPES.size() - 1);
-    InteractionType type = TYPES.get(call.type());
+    EncodedMetadata metadata = exchange.take(id);
     RouteTable.Route<?, ?> route;
     try {
       table.checkAccepting();
-      route = routes.find(type, call.route());
+      route = settings.routes().find(TYPES.get(call.type()), call.route());
       table.checkRoom("the peer");
     } catch (PenstockException e) {
-      table.writeError(id, e);
+      table.writeRefusal(id, e);
       return;
     }
-    open(id, type, call.demand(), route);
+    open(id, call.demand(), route, metadata);
   }
 
   /**
    * Opens a stream for the peer. A channel's handler is called now, and any other once its message
    * has come.
    */
-  CallStream open(int id, InteractionType type, long demand, RouteTable.Route<?, ?> route) {
+  CallStream open(int id, long demand, RouteTable.Route<?, ?> route, EncodedMetadata metadata) {
+    IncomingCall call = new IncomingCall(settings, endpoint.get(), route, metadata);
+    long announced = route.type() == InteractionType.CHANNEL ? 0 : Long.MAX_VALUE;
     CallStream stream =
-        table.add(
-            table.newStream(
-                id, type, false, demand, type == InteractionType.CHANNEL ? 0 : Long.MAX_VALUE));
-    serve(stream, route);
+        table.add(table.newStream(id, route.type(), route.name(), call, demand, announced));
+    serve(stream, call, route);
     return stream;
   }
 
-  private <I, O> void serve(CallStream stream, RouteTable.Route<I, O> route) {
+  private <I, O> void serve(CallStream stream, IncomingCall call, RouteTable.Route<I, O> route) {
     if (route.ofMany() != null) {
       respond(
           stream,
+          call,
           route,
           route.ofMany(),
           Publishers.<I>flux(subscriber -> read(stream, route, subscriber, false)));
     } else {
-      read(stream, route, new FirstMessage<>(stream, route), true);
+      read(stream, route, new FirstMessage<>(stream, call, route), true);
     }
   }
 
@@ -135,26 +140,29 @@ public final class StreamResponder {
 
   private <A, O> void respond(
       CallStream stream,
+      IncomingCall call,
       RouteTable.Route<?, O> route,
       BiFunction<Endpoint, A, ? extends Publisher<? extends O>> handler,
       A argument) {
     Publisher<? extends O> result;
     try {
-      result = requireNonNull(handler.apply(endpoint.get(), argument), "the handler returned null");
+      result = call.<A, O>invoke(handler, argument);
     } catch (Throwable e) {
-      stream.fail(e);
+      stream.fail(Errors.unmarked(e));
       return;
     }
-    stream.<O>send(publishers, result, route.encoder(), Context.empty(), replies);
+    stream.<O>send(publishers, result, route.encoder(), call.context(), replies);
   }
 
   /** Takes the message that opens a request or stream. */
   private final class FirstMessage<I, O> implements CoreSubscriber<I> {
     private final CallStream stream;
+    private final IncomingCall call;
     private final RouteTable.Route<I, O> route;
     private boolean called;
 
-    FirstMessage(CallStream stream, RouteTable.Route<I, O> route) {
+    FirstMessage(CallStream stream, IncomingCall call, RouteTable.Route<I, O> route) {
+      this.call = call;
       this.stream = stream;
       this.route = route;
     }
@@ -167,16 +175,18 @@ public final class StreamResponder {
     @Override
     public void onNext(I message) {
       called = true;
-      respond(stream, route, requireNonNull(route.ofOne()), message);
+      respond(stream, call, route, requireNonNull(route.ofOne()), message);
     }
 
     @Override
     public void onError(Throwable error) {
       if (error instanceof PenstockException own && own.reason() == Reason.OUT_OF_RESOURCES) {
-        stream.reset(
-            error,
+        stream.refuse(
             new PenstockException(
                 own.reason(), "the peer could not take the request: " + own.getMessage()));
+      } else if (error instanceof PenstockException own && own.reason() == Reason.CODEC_FAILED) {
+        stream.<O>send(
+            publishers, call.rejectUndecodable(own), route.encoder(), call.context(), replies);
       } else {
         stream.fail(error);
       }

@@ -1,19 +1,20 @@
 package io.penstock.internal.endpoint;
 
-import io.penstock.Endpoint;
-import io.penstock.Kind;
 import io.penstock.Operation;
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
 import io.penstock.internal.budget.MemoryAccount;
 import io.penstock.internal.budget.QueuedReplies;
 import io.penstock.internal.call.CallTable;
+import io.penstock.internal.call.MetadataExchange;
 import io.penstock.internal.call.RequestResponder;
 import io.penstock.internal.call.Requester;
 import io.penstock.internal.call.StreamResponder;
 import io.penstock.internal.codec.CodecRunner;
 import io.penstock.internal.loop.Pollable;
 import io.penstock.internal.loop.ProgressLoop;
+import io.penstock.internal.loop.Recovery;
+import io.penstock.internal.reactor.Errors;
 import io.penstock.internal.reactor.TerminalSignal;
 import io.penstock.internal.receive.ReceiveLanes;
 import io.penstock.internal.receive.Rendezvous;
@@ -44,6 +45,7 @@ import io.penstock.internal.wire.MessageBatch;
 import io.penstock.spi.Link;
 import io.penstock.spi.LinkEvents;
 import java.nio.ByteBuffer;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -52,7 +54,8 @@ import reactor.core.publisher.Mono;
 /**
  * The state of one endpoint, and its round of progress. All of it belongs to one progress thread.
  */
-public final class Connection extends Pollable implements LinkEvents, MemoryAccount.Holder {
+public final class Connection extends Pollable
+    implements LinkEvents, MemoryAccount.Holder, Recovery.Tenant {
   private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
 
   private final EndpointOwner owner;
@@ -76,18 +79,21 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
   private final OneSidedLane oneSided;
   private final RelayServer relay;
   private final DefaultPendingQueue pending;
+  private final Pings pings;
   private final Liveness liveness;
+  private final DrainNotice notice;
   private final GracefulClose closing;
   private final TerminalSignal closed;
   private final FrameReader reader;
-  private final Endpoint endpoint;
-  private long messagesConfirmed;
+  private final ManagedEndpoint endpoint;
+
   private boolean relayFirst;
   private int packetsInPoll;
   private int packetsInLastPoll;
   private boolean woken;
 
   private @Nullable Ending ending;
+  private @Nullable EndingSteps steps;
   private boolean ended;
   private Runnable afterEnd = () -> {};
 
@@ -118,7 +124,8 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
     MessageBatch batch = new MessageBatch();
     Handoff handoff = new Handoff(loop, queues, encoders, batch);
     writer = new FrameWriter(link, batch, this::wake, this::fail);
-    scheduler = new SendScheduler(loop, queues, encoders, counters, this::wake, this::confirm);
+    pings = new Pings(writer, counters);
+    scheduler = new SendScheduler(loop, queues, encoders, counters, this::wake, pings::confirm);
     sender = new Sender(scheduler, lifecycle, new Lanes());
     transfers =
         new TransferQueue(link, settings.sendQueueDepth(), encoders, this::wake, this::fail);
@@ -163,12 +170,21 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
             receiveLanes,
             lifecycle,
             own,
-            this::endpoint,
+            account,
             settings.streamMemory(),
             peer.connector());
+    MetadataExchange metadata = new MetadataExchange(writer, own);
     StreamResponder responder =
         new StreamResponder(
-            loop, handoff, publishers, decoders, replies, calls, settings.routes(), this::endpoint);
+            loop,
+            handoff,
+            publishers,
+            decoders,
+            replies,
+            calls,
+            metadata,
+            settings.calls(),
+            this::endpoint);
     RequestResponder requests =
         new RequestResponder(
             loop,
@@ -181,11 +197,12 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
             replies,
             calls,
             responder,
-            settings.routes(),
+            metadata,
+            settings.calls(),
             this::endpoint);
     Requester requester =
-        new Requester(loop, handoff, sender, frames, publishers, receiveLanes, decoders, calls);
-
+        new Requester(
+            loop, handoff, sender, frames, publishers, receiveLanes, decoders, calls, metadata);
     remoteRegions = new RemoteRegions(loop, handoff, publishers, lifecycle, writer, link);
     exports = new ExportedRegions(loop, writer, link, owner.regions());
     oneSided =
@@ -195,7 +212,10 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
 
     closed = new TerminalSignal(loop);
     liveness = new Liveness(this, loop, writer, own, peer.connectionLimits());
-    closing = new GracefulClose(this, loop, writer, lifecycle, settings.drainTimeout());
+    notice = new DrainNotice(loop, writer, own);
+    closing =
+        new GracefulClose(
+            this, loop, writer, lifecycle, calls, notice, own, settings.drainTimeout());
     reader =
         new FrameReader(
             new FrameDispatcher(
@@ -211,6 +231,9 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
                 remoteRegions,
                 relay,
                 oneSided,
+                metadata,
+                pings,
+                notice,
                 liveness,
                 closing),
             this::isEnding);
@@ -225,13 +248,18 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
             sendLanes,
             receiveLanes,
             requester,
+            calls,
             remoteRegions,
-            pending);
+            pending,
+            pings,
+            notice,
+            closing);
   }
 
   /** Begins service. */
   public void start() {
     loop.retain();
+    loop.recovery().add(this);
     liveness.start();
     wake();
     try {
@@ -241,7 +269,7 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
     }
   }
 
-  public Endpoint endpoint() {
+  public ManagedEndpoint endpoint() {
     return endpoint;
   }
 
@@ -278,16 +306,6 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
     }
   }
 
-  private boolean confirm() {
-    long sent = counters.operations(Kind.SEND);
-    if (sent == messagesConfirmed) {
-      return true;
-    }
-    messagesConfirmed = sent;
-    writer.control(Frame.PING, 0);
-    return false;
-  }
-
   @Override
   public void wake() {
     if (!woken) {
@@ -312,6 +330,7 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
           liveness.advance();
         }
       } catch (Throwable e) {
+        loop.recovery().awaitHeap(e);
         fail(e);
       }
     }
@@ -380,12 +399,14 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
     return closed.await();
   }
 
-  void beginGracefulClose() {
-    closing.begin();
+  /** Returns whether new work is refused. Any thread may call this. */
+  boolean isRefusing() {
+    return lifecycle.isRefusing();
   }
 
   /** Refuses new work at once, and aborts from a later task. Any thread may call this. */
   void abort(PenstockException cause) {
+    calls.refuseIncoming(notice::send);
     lifecycle.refuse(cause);
     loop.enqueue(() -> end(Manner.ABORTED, cause));
   }
@@ -415,9 +436,35 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
         && calls.isIdle();
   }
 
-  /** Fails the work that a graceful close does not wait for. */
-  void cut(PenstockException cause) {
-    calls.cut(cause);
+  /** Says what a graceful close still waits for. */
+  String describeUnfinished() {
+    return "the calls "
+        + calls.activeByRoute()
+        + ", "
+        + lifecycle.running()
+        + " sources of send or submit, and "
+        + scheduler.depth()
+        + " pending operations";
+  }
+
+  @Override
+  public void onTaskLost(Throwable error) {
+    // An endpoint without work of its own has nobody who could wait for the task for ever.
+    if (isDrained() && !lifecycle.isRefusing()) {
+      liveness.restart();
+      woken = false;
+      wake();
+    } else {
+      fail(error);
+    }
+  }
+
+  /**
+   * Fails the work that a graceful close does not wait for. The peer may have said that this side's
+   * calls {@code neverStarted}.
+   */
+  void cut(PenstockException cause, boolean neverStarted) {
+    calls.cut(cause, neverStarted);
     sender.cut(cause);
     wake();
   }
@@ -438,11 +485,10 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
   }
 
   private void fail(Throwable error) {
-    PenstockException cause =
-        error instanceof PenstockException own
-            ? own
-            : new PenstockException(Reason.TRANSPORT_ERROR, "the endpoint failed: " + error, error);
-    end(Manner.FAILED, cause);
+
+    if (ending == null) {
+      end(Manner.FAILED, Errors.ofLibrary("the endpoint failed", error));
+    }
   }
 
   /** Ends the endpoint in its next round, outside any callback. The first cause stays. */
@@ -455,31 +501,45 @@ public final class Connection extends Pollable implements LinkEvents, MemoryAcco
   }
 
   private void terminate(Ending end) {
+    if (steps == null) {
+      steps = new EndingSteps(stepsOf(end));
+    }
+    steps.run();
     ended = true;
+  }
+
+  private List<Runnable> stepsOf(Ending end) {
     PenstockException cause = end.cause();
     PenstockException error = end.manner() == Manner.ORDERLY ? null : cause;
-    liveness.stop();
-    closing.stop();
-    // The link goes first: failing an operation frees its memory, which the link may still touch.
-    closeLink(end);
-    sender.failAll(cause);
-    transfers.failAll(cause);
-    oneSided.failAll(cause);
-    remoteRegions.close();
-    calls.failAll(cause, end.manner() == Manner.ABORTED);
-    if (end.manner() == Manner.ABORTED) {
-      receiveLanes.discard(cause);
-    } else {
-      receiveLanes.end(error);
-    }
-    receiveLanes.close();
-    account.end();
-    pending.end(error);
-    trim();
-    owner.onEnded(this);
-    afterEnd.run();
-    closed.open(error);
-    if (cause.reason() == Reason.PROTOCOL_ERROR || cause.reason() == Reason.TRANSPORT_ERROR) {
+    boolean aborted = end.manner() == Manner.ABORTED;
+    return List.of(
+        liveness::stop,
+        closing::stop,
+        // The link goes first: failing an operation frees its memory, which the link may still
+        // touch.
+        () -> closeLink(end),
+        () -> sender.failAll(cause),
+        () -> transfers.failAll(cause),
+        () -> oneSided.failAll(cause),
+        remoteRegions::close,
+        () -> calls.failAll(cause, aborted),
+        aborted ? () -> receiveLanes.discard(cause) : () -> receiveLanes.end(error),
+        receiveLanes::close,
+        account::end,
+        () -> pending.end(error),
+        this::trim,
+        () -> loop.recovery().remove(this),
+        () -> owner.onEnded(this),
+        afterEnd,
+        notice::retire,
+        () -> closed.open(error),
+        () -> logEnd(cause));
+  }
+
+  private void logEnd(PenstockException cause) {
+    if (cause.reason() == Reason.PROTOCOL_ERROR
+        || cause.reason() == Reason.TRANSPORT_ERROR
+        || cause.reason() == Reason.OUT_OF_RESOURCES) {
       LOG.warn("{} failed: {}", endpoint, cause.getMessage(), cause.getCause());
     } else {
       LOG.debug("{} ended: {}", endpoint, cause.getMessage());

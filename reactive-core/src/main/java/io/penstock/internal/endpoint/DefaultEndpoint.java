@@ -4,7 +4,6 @@ import io.penstock.Capabilities;
 import io.penstock.Completion;
 import io.penstock.Decoder;
 import io.penstock.Encoder;
-import io.penstock.Endpoint;
 import io.penstock.Node;
 import io.penstock.Operation;
 import io.penstock.PendingQueue;
@@ -14,25 +13,38 @@ import io.penstock.RemoteRegion;
 import io.penstock.Slice;
 import io.penstock.Stats;
 import io.penstock.Status;
+import io.penstock.call.Caller;
+import io.penstock.call.Lane;
+import io.penstock.call.Metadata;
+import io.penstock.internal.call.CallTable;
+import io.penstock.internal.call.DefaultLane;
+import io.penstock.internal.call.EndpointCaller;
 import io.penstock.internal.call.Requester;
 import io.penstock.internal.codec.ByteArrayCodec;
 import io.penstock.internal.loop.ProgressLoop;
 import io.penstock.internal.memory.SliceList;
 import io.penstock.internal.reactor.Errors;
+import io.penstock.internal.receive.ReceiveLane;
 import io.penstock.internal.receive.ReceiveLanes;
 import io.penstock.internal.rma.RemoteRegions;
+import io.penstock.internal.send.CreditedLane;
 import io.penstock.internal.send.DefaultOperation;
 import io.penstock.internal.send.DefaultPendingQueue;
 import io.penstock.internal.send.Handoff;
 import io.penstock.internal.send.SendLanes;
 import io.penstock.internal.send.SendPublishers;
+import io.penstock.internal.wire.ConnectionLimits;
+import io.penstock.internal.wire.EncodedMetadata;
+import io.penstock.internal.wire.Frame;
+import java.util.ArrayList;
+import java.util.List;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Scheduler;
 
 /** The face of a {@link Connection} that any thread may use. */
-final class DefaultEndpoint implements Endpoint {
+final class DefaultEndpoint implements ManagedEndpoint {
   private static final ByteArrayCodec BYTES = ByteArrayCodec.INSTANCE;
 
   private final Connection connection;
@@ -43,9 +55,13 @@ final class DefaultEndpoint implements Endpoint {
   private final SendPublishers publishers;
   private final SendLanes sendLanes;
   private final ReceiveLanes receiveLanes;
-  private final Requester requester;
+  private final Caller caller;
+  private final CallTable calls;
   private final RemoteRegions remoteRegions;
   private final DefaultPendingQueue pending;
+  private final Pings pings;
+  private final DrainNotice notice;
+  private final GracefulClose closing;
   private final Capabilities capabilities;
 
   DefaultEndpoint(
@@ -58,8 +74,12 @@ final class DefaultEndpoint implements Endpoint {
       SendLanes sendLanes,
       ReceiveLanes receiveLanes,
       Requester requester,
+      CallTable calls,
       RemoteRegions remoteRegions,
-      DefaultPendingQueue pending) {
+      DefaultPendingQueue pending,
+      Pings pings,
+      DrainNotice notice,
+      GracefulClose closing) {
     this.connection = connection;
     this.owner = owner;
     this.peer = peer;
@@ -68,9 +88,15 @@ final class DefaultEndpoint implements Endpoint {
     this.publishers = publishers;
     this.sendLanes = sendLanes;
     this.receiveLanes = receiveLanes;
-    this.requester = requester;
+    caller =
+        new EndpointCaller(
+            this, requester, owner.endpointSettings().calls().outgoing(), EncodedMetadata.EMPTY);
+    this.calls = calls;
     this.remoteRegions = remoteRegions;
     this.pending = pending;
+    this.pings = pings;
+    this.notice = notice;
+    this.closing = closing;
     capabilities = new DefaultCapabilities(peer);
   }
 
@@ -115,30 +141,15 @@ final class DefaultEndpoint implements Endpoint {
   }
 
   @Override
-  public Mono<byte[]> request(String route, byte[] message) {
-    return request(route, message, BYTES, BYTES);
-  }
-
-  @Override
   public <I, O> Mono<O> request(
       String route, I message, Encoder<? super I> encoder, Decoder<? extends O> decoder) {
-    return requester.request(route, message, encoder, decoder);
-  }
-
-  @Override
-  public Flux<byte[]> stream(String route, byte[] message) {
-    return stream(route, message, BYTES, BYTES);
+    return caller.request(route, message, encoder, decoder);
   }
 
   @Override
   public <I, O> Flux<O> stream(
       String route, I message, Encoder<? super I> encoder, Decoder<? extends O> decoder) {
-    return requester.stream(route, message, encoder, decoder);
-  }
-
-  @Override
-  public Flux<byte[]> channel(String route, Publisher<byte[]> messages) {
-    return channel(route, messages, BYTES, BYTES);
+    return caller.stream(route, message, encoder, decoder);
   }
 
   @Override
@@ -147,7 +158,12 @@ final class DefaultEndpoint implements Endpoint {
       Publisher<? extends I> messages,
       Encoder<? super I> encoder,
       Decoder<? extends O> decoder) {
-    return requester.<I, O>channel(route, messages, encoder, decoder);
+    return caller.<I, O>channel(route, messages, encoder, decoder);
+  }
+
+  @Override
+  public Caller withMetadata(Metadata metadata) {
+    return caller.withMetadata(metadata);
   }
 
   @Override
@@ -206,6 +222,21 @@ final class DefaultEndpoint implements Endpoint {
   }
 
   @Override
+  public List<Lane> lanes() {
+    ConnectionLimits limits = peer.connectionLimits();
+    List<Lane> lanes = new ArrayList<>();
+    for (int id = 0; id < Frame.FIRST_STREAM; id++) {
+      CreditedLane out = sendLanes.peek(id);
+      ReceiveLane in = receiveLanes.peek(id);
+      if (out != null || in != null) {
+        lanes.add(DefaultLane.ofId(id, limits.window(), out, in));
+      }
+    }
+    lanes.addAll(calls.lanes(limits.streamWindow()));
+    return List.copyOf(lanes);
+  }
+
+  @Override
   public Scheduler scheduler() {
     return loop.scheduler();
   }
@@ -216,12 +247,46 @@ final class DefaultEndpoint implements Endpoint {
   }
 
   @Override
+  public Mono<Void> onDraining() {
+    return notice.onDraining();
+  }
+
+  @Override
   public Mono<Void> closeGracefully() {
+    return closeAfter(closing::begin);
+  }
+
+  @Override
+  public Mono<Void> closeBy(long deadlineNanos) {
+    return closeAfter(() -> closing.begin(deadlineNanos));
+  }
+
+  private Mono<Void> closeAfter(Runnable begin) {
     return Mono.defer(
         () -> {
-          handoff.run(connection::beginGracefulClose);
+          handoff.run(begin);
           return connection.onClose().onErrorComplete();
         });
+  }
+
+  @Override
+  public Mono<Void> refuseCalls(long deadlineNanos) {
+    return closing.refuseCalls(deadlineNanos);
+  }
+
+  @Override
+  public boolean takesCalls() {
+    return !notice.isHeard() && !connection.isRefusing();
+  }
+
+  @Override
+  public Mono<Void> onRetired() {
+    return notice.onRetired();
+  }
+
+  @Override
+  public void ping(Runnable onAnswer) {
+    handoff.run(() -> pings.probe(onAnswer));
   }
 
   @Override

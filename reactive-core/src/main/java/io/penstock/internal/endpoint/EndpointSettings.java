@@ -1,6 +1,6 @@
 package io.penstock.internal.endpoint;
 
-import io.penstock.internal.call.RouteTable;
+import io.penstock.internal.call.CallSettings;
 import io.penstock.internal.send.QueueLimits;
 import io.penstock.internal.wire.ConnectionLimits;
 import java.time.Duration;
@@ -13,7 +13,7 @@ import java.time.Duration;
  * @param sendQueueDepth how many transfers may be posted
  * @param streamMemory the sum of all stream windows
  * @param drainTimeout how long a graceful close drains
- * @param routes the handlers
+ * @param calls the handlers and interceptors
  */
 public record EndpointSettings(
     ConnectionLimits connectionLimits,
@@ -21,4 +21,4 @@ public record EndpointSettings(
     int sendQueueDepth,
     long streamMemory,
     Duration drainTimeout,
-    RouteTable routes) {}
+    CallSettings calls) {}

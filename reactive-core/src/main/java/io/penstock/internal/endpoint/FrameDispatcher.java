@@ -1,6 +1,7 @@
 package io.penstock.internal.endpoint;
 
 import io.penstock.internal.call.CallTable;
+import io.penstock.internal.call.MetadataExchange;
 import io.penstock.internal.call.RequestResponder;
 import io.penstock.internal.call.Requester;
 import io.penstock.internal.call.StreamResponder;
@@ -34,6 +35,9 @@ final class FrameDispatcher {
   private final RemoteRegions remoteRegions;
   private final RelayServer relay;
   private final OneSidedLane oneSided;
+  private final MetadataExchange metadata;
+  private final Pings pings;
+  private final DrainNotice notice;
   private final Liveness liveness;
   private final GracefulClose closing;
 
@@ -50,6 +54,9 @@ final class FrameDispatcher {
       RemoteRegions remoteRegions,
       RelayServer relay,
       OneSidedLane oneSided,
+      MetadataExchange metadata,
+      Pings pings,
+      DrainNotice notice,
       Liveness liveness,
       GracefulClose closing) {
     this.writer = writer;
@@ -64,6 +71,9 @@ final class FrameDispatcher {
     this.remoteRegions = remoteRegions;
     this.relay = relay;
     this.oneSided = oneSided;
+    this.metadata = metadata;
+    this.pings = pings;
+    this.notice = notice;
     this.liveness = liveness;
     this.closing = closing;
   }
@@ -118,6 +128,7 @@ final class FrameDispatcher {
       }
       case Frame.BORROWED, Frame.BEGIN_BORROWED ->
           receiveLanes.onBorrowed(frame, calls.receiveLane(lane));
+      case Frame.METADATA -> metadata.onFrame(frame);
       case Frame.OPEN -> responder.onOpen(frame);
       case Frame.DEMAND, Frame.END, Frame.STOP, Frame.ERROR -> calls.onFrame(frame);
       case Frame.ATTACH, Frame.DETACH, Frame.WROTE -> exports.onFrame(frame);
@@ -125,7 +136,12 @@ final class FrameDispatcher {
       case Frame.PUT, Frame.GET, Frame.FETCH_ADD, Frame.COMPARE_AND_SWAP -> relay.onFrame(frame);
       case Frame.ACK, Frame.DATA, Frame.RESULT -> oneSided.onFrame(frame);
       case Frame.PING -> writer.control(Frame.PONG, 0);
-      case Frame.PONG -> barriers.confirmed();
+      case Frame.PONG -> {
+        if (pings.onPong()) {
+          barriers.confirmed();
+        }
+      }
+      case Frame.DRAINING -> notice.onNotice();
       case Frame.HEARTBEAT -> liveness.onHeartbeat();
       case Frame.GOODBYE, Frame.FAREWELL, Frame.ABORT -> closing.onFrame(frame);
       default -> {

@@ -2,9 +2,12 @@ package io.penstock.internal.endpoint;
 
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
+import io.penstock.internal.call.CallTable;
 import io.penstock.internal.endpoint.Connection.Manner;
 import io.penstock.internal.loop.ProgressLoop;
+import io.penstock.internal.reactor.TerminalSignal;
 import io.penstock.internal.send.Lifecycle;
+import io.penstock.internal.wire.ConnectionLimits;
 import io.penstock.internal.wire.ErrorFrame;
 import io.penstock.internal.wire.Frame;
 import io.penstock.internal.wire.FrameWriter;
@@ -12,6 +15,9 @@ import io.penstock.spi.EventLoop;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import reactor.core.publisher.Mono;
 
 /**
  * The orderly end of an endpoint. Each side says goodbye when its own work is done, and farewell
@@ -19,6 +25,8 @@ import org.jspecify.annotations.Nullable;
  * lost.
  */
 final class GracefulClose {
+  private static final Logger LOG = LoggerFactory.getLogger(GracefulClose.class);
+
   /** How long after the drain time-out the peer may take to answer. */
   private static final long GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
@@ -26,6 +34,9 @@ final class GracefulClose {
   private final ProgressLoop loop;
   private final FrameWriter writer;
   private final Lifecycle lifecycle;
+  private final CallTable calls;
+  private final DrainNotice notice;
+  private final boolean elastic;
   private final Duration drainTimeout;
   private EventLoop.@Nullable Handle timer;
   private boolean draining;
@@ -39,7 +50,13 @@ final class GracefulClose {
       ProgressLoop loop,
       FrameWriter writer,
       Lifecycle lifecycle,
+      CallTable calls,
+      DrainNotice notice,
+      ConnectionLimits own,
       Duration drainTimeout) {
+    this.calls = calls;
+    this.notice = notice;
+    elastic = own.isElastic();
     this.loop = loop;
     this.writer = writer;
     this.lifecycle = lifecycle;
@@ -47,12 +64,46 @@ final class GracefulClose {
     this.drainTimeout = drainTimeout;
   }
 
-  /** Refuses new work, and ends the endpoint when the rest is done or the time is up. */
+  /**
+   * Refuses the peer's calls from within this call on. Any thread may call this. The result
+   * completes when none of them is active, or at the deadline.
+   */
+  Mono<Void> refuseCalls(long deadlineNanos) {
+    calls.refuseIncoming(notice::send);
+
+    TerminalSignal served = new TerminalSignal(loop);
+    loop.enqueue(
+        () -> {
+          if (connection.isEnding()) {
+            served.open(null);
+            return;
+          }
+          notice.send();
+          EventLoop.Handle limit =
+              loop.schedule(deadlineNanos - loop.nanoTime(), () -> served.open(null));
+          calls.whenServed(
+              () -> {
+                limit.cancel();
+                served.open(null);
+              });
+        });
+    return served.await();
+  }
+
   void begin() {
+    begin(loop.nanoTime() + drainTimeout.toNanos());
+  }
+
+  /** Refuses new work, and ends the endpoint when the rest is done or the time is up. */
+  void begin(long deadlineNanos) {
     if (!draining && !connection.isEnding()) {
       draining = true;
       lifecycle.refuse(closedError());
-      timer = loop.schedule(drainTimeout.toNanos(), this::expire);
+      if (!peerBegan) {
+        notice.send();
+      }
+      notice.retire();
+      timer = loop.schedule(deadlineNanos - loop.nanoTime(), this::expire);
       connection.wake();
     }
   }
@@ -65,12 +116,20 @@ final class GracefulClose {
   }
 
   private void expire() {
+    if (!connection.isDrained()) {
+      LOG.warn(
+          "{} did not drain within {} ms, and cuts {}; end long work on onDraining(), or raise drainTimeout",
+          connection.endpoint(),
+          drainTimeout.toMillis(),
+          connection.describeUnfinished());
+    }
     connection.cut(
         new PenstockException(
             Reason.CLOSED,
             "the endpoint was closed before this had finished, after draining for "
                 + drainTimeout.toMillis()
-                + " ms; end long work first, or raise drainTimeout"));
+                + " ms; end long work first, or raise drainTimeout"),
+        false);
     timer =
         loop.schedule(
             GRACE_NANOS,
@@ -89,7 +148,13 @@ final class GracefulClose {
     }
     if (!saidGoodbye && connection.isDrained()) {
       saidGoodbye = true;
-      writer.control(Frame.GOODBYE, 0);
+      if (elastic) {
+        // Every call that was admitted has had its last frame, and no more are. The peer's others
+        // are on their way here.
+        writer.control(Frame.GOODBYE, 0, ErrorFrame.NEVER_STARTED);
+      } else {
+        writer.control(Frame.GOODBYE, 0);
+      }
     }
     if (saidGoodbye && heardGoodbye && !saidFarewell) {
       saidFarewell = true;
@@ -107,7 +172,7 @@ final class GracefulClose {
                   + ErrorFrame.printable(told.getMessage());
       onLinkClosed(new PenstockException(Reason.PEER_LOST, text));
     } else if (frame.type() == Frame.GOODBYE) {
-      onGoodbye();
+      onGoodbye(frame.hasWord(0) && frame.value() == ErrorFrame.NEVER_STARTED);
     } else if (saidGoodbye && heardGoodbye) {
       connection.end(Manner.ORDERLY, closedError());
     } else {
@@ -115,13 +180,13 @@ final class GracefulClose {
     }
   }
 
-  private void onGoodbye() {
+  private void onGoodbye(boolean neverStarted) {
     heardGoodbye = true;
     connection.endInput();
     if (!draining) {
       peerBegan = true;
       begin();
-      connection.cut(closedError());
+      connection.cut(closedError(), neverStarted);
     }
   }
 

@@ -66,6 +66,12 @@ final class Liveness {
     }
   }
 
+  /** Sets the timer anew, in case its task was lost. */
+  void restart() {
+    stop();
+    scheduleTick(0);
+  }
+
   void heard() {
     heard = true;
   }

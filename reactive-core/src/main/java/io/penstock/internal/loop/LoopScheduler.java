@@ -73,7 +73,10 @@ final class LoopScheduler implements Scheduler {
     }
   }
 
-  private final class Job implements Runnable, Disposable {
+  /** A task of the program's, which changes none of the library's state but through its API. */
+  interface UserTask extends Runnable {}
+
+  private final class Job implements UserTask, Disposable {
     private final Runnable task;
     private final Disposable.@Nullable Composite siblings;
     private volatile boolean disposed;

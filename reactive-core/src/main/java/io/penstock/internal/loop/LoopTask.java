@@ -12,8 +12,8 @@ public abstract class LoopTask implements Runnable {
   /** Has {@link #step} run soon. For the progress thread only. */
   public final void schedule() {
     if (!scheduled) {
-      scheduled = true;
       loop.execute(this);
+      scheduled = true;
     }
   }
 

@@ -6,12 +6,12 @@ import io.penstock.spi.EventLoop;
 import io.penstock.spi.ServerSocket;
 import io.penstock.spi.Socket;
 import java.net.SocketAddress;
-import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -50,12 +50,17 @@ public final class ProgressLoop implements EventLoop {
   private static final int WORK_WEIGHT = 8;
   private static final int MAX_HANDED_OVER = 1024;
 
+  /** A loop whose own code has thrown so often without getting through to a poll is broken. */
+  private static final int MAX_FAILURES = 64;
+
   private final Poller poller;
   private final IdlePolicy policy;
   private final LongSupplier clock;
-  private final Executor runner = ProgressLoop::runSafely;
+  private final Executor runner = this::runPolled;
+  private final Recovery recovery = new Recovery();
+  private final Watchdog.Pulse pulse = new Watchdog.Pulse();
   private final TaskQueue handedOver = new TaskQueue();
-  private final ArrayDeque<Runnable> local = new ArrayDeque<>();
+  private final LocalTasks local = new LocalTasks(recovery);
   private final Timers timers = new Timers();
 
   private final AtomicInteger lateTasks = new AtomicInteger();
@@ -63,6 +68,7 @@ public final class ProgressLoop implements EventLoop {
   private Pollable[] active = new Pollable[8];
   private int activeCount;
   private int holds = 1;
+  private int failures;
   private long lastWorkNanos;
   private long lastPollNanos;
   private volatile boolean stopped;
@@ -82,9 +88,12 @@ public final class ProgressLoop implements EventLoop {
     }
   }
 
-  /** Starts the thread, with one hold on it. */
-  public Thread start(String name) {
-    Thread started = new ProgressThread(this::run, name);
+  /**
+   * Starts the thread, with one hold on it. If it cannot go on, it says why to {@code onBroken},
+   * which must close all that runs on it.
+   */
+  public Thread start(String name, Consumer<Throwable> onBroken) {
+    Thread started = new ProgressThread(() -> run(onBroken), name);
     started.setDaemon(true);
     started.start();
     return started;
@@ -105,6 +114,10 @@ public final class ProgressLoop implements EventLoop {
 
   boolean isStopped() {
     return stopped;
+  }
+
+  public Recovery recovery() {
+    return recovery;
   }
 
   public Scheduler scheduler() {
@@ -194,22 +207,49 @@ public final class ProgressLoop implements EventLoop {
   /** Polls something from now until it is armed again. For the progress thread only. */
   public void activate(Pollable pollable) {
     if (!pollable.active) {
-      pollable.active = true;
       if (activeCount == active.length) {
         active = Arrays.copyOf(active, activeCount * 2);
       }
+      pollable.active = true;
       active[activeCount++] = pollable;
     }
   }
 
-  private void run() {
+  private void run(Consumer<Throwable> onBroken) {
     thread = Thread.currentThread();
+    try {
+      runSafely(() -> Watchdog.add(pulse));
+      Throwable broken = spin();
+      if (broken != null) {
+        runSafely(() -> onBroken.accept(broken));
+        // These rounds let the endpoints fail their work, without the poll that is beyond repair.
+        for (int left = MAX_FAILURES; left > 0; left--) {
+          runSafely(this::round);
+        }
+      }
+      runSafely(poller::close);
+    } finally {
+      thread = null;
+      stopped = true;
+      runLateTasks();
+      Watchdog.remove(pulse);
+    }
+  }
+
+  /**
+   * Runs rounds for as long as anything holds the thread, or returns the error that it cannot get
+   * past.
+   */
+  private @Nullable Throwable spin() {
     int rounds = 0;
     boolean worked = false;
     while (holds > 0) {
       try {
         boolean busy = round() > 0;
-        worked |= busy;
+        if (busy) {
+          worked = true;
+          pulse.beat();
+        }
         rounds += busy ? WORK_WEIGHT : 1;
         if (rounds >= ROUNDS_PER_TICK || (!busy && policy == IdlePolicy.NEVER_SPIN)) {
           tick(worked, busy);
@@ -217,13 +257,13 @@ public final class ProgressLoop implements EventLoop {
           worked = false;
         }
       } catch (Throwable e) {
-        LOG.error("the progress loop met an error, and goes on", e);
+        if (++failures == MAX_FAILURES) {
+          return e;
+        }
+        recovery.onThrown(null, e);
       }
     }
-    poller.close();
-    thread = null;
-    stopped = true;
-    runLateTasks();
+    return null;
   }
 
   private int round() {
@@ -293,6 +333,7 @@ public final class ProgressLoop implements EventLoop {
     try {
       // An interrupt that a callback left behind would end every wait of a JDK selector.
       Thread.interrupted();
+      pulse.rest();
       poll(handedOver.maySleep() ? timers.millisToNext(now) : 0);
     } finally {
       handedOver.awake();
@@ -301,6 +342,8 @@ public final class ProgressLoop implements EventLoop {
 
   private void poll(int timeoutMillis) {
     poller.poll(timeoutMillis, runner);
+    pulse.beat();
+    failures = 0;
     lastPollNanos = nanoTime();
     timers.runDue(lastPollNanos, runner);
   }
@@ -334,11 +377,17 @@ public final class ProgressLoop implements EventLoop {
     }
   }
 
-  private static void runSafely(Runnable task) {
+  /** The thread wakes up inside the poller, so this is where it is first seen to run again. */
+  private void runPolled(Runnable task) {
+    pulse.beat();
+    runSafely(task);
+  }
+
+  private void runSafely(Runnable task) {
     try {
       task.run();
     } catch (Throwable e) {
-      LOG.error("a task on the progress thread threw", e);
+      recovery.onThrown(task, e);
     }
   }
 }

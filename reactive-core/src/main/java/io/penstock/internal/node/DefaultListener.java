@@ -56,7 +56,7 @@ final class DefaultListener implements Listener {
 
   void start() {
     try {
-      disown = node.own(this::close);
+      disown = node.registry().ownListener(this::close);
       watch();
     } catch (PenstockException e) {
       shut();

@@ -10,8 +10,10 @@ import io.penstock.PenstockException;
 import io.penstock.Region;
 import io.penstock.RegionOption;
 import io.penstock.TransportInfo;
+import io.penstock.call.Client;
 import io.penstock.internal.budget.HeapGuard;
 import io.penstock.internal.budget.NodeMemory;
+import io.penstock.internal.client.DefaultClient;
 import io.penstock.internal.endpoint.Connection;
 import io.penstock.internal.endpoint.EndpointOwner;
 import io.penstock.internal.endpoint.EndpointSettings;
@@ -20,17 +22,26 @@ import io.penstock.internal.handshake.Candidates;
 import io.penstock.internal.handshake.Handshake;
 import io.penstock.internal.loop.ProgressLoop;
 import io.penstock.internal.memory.RegionTable;
+import io.penstock.internal.net.Addresses;
+import io.penstock.internal.reactor.Errors;
 import io.penstock.internal.reactor.Publishers;
 import io.penstock.internal.reactor.TerminalSignal;
 import io.penstock.spi.Domain;
 import io.penstock.spi.os.Entropy;
 import java.nio.ByteBuffer;
+import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import reactor.core.publisher.Mono;
 
 /** The one implementation of {@link Node}. */
 public final class DefaultNode implements Node, EndpointOwner {
+  private static final Logger LOG = LoggerFactory.getLogger(DefaultNode.class);
+
   private final NodeSettings settings;
   private final Handshake.Identity identity;
   private final LoopGroup loops;
@@ -38,6 +49,7 @@ public final class DefaultNode implements Node, EndpointOwner {
   private final NodeMemory memory;
   private final Registry registry;
   private final TerminalSignal stopped;
+  private final AtomicBoolean draining = new AtomicBoolean();
   private final AtomicBoolean closed = new AtomicBoolean();
 
   DefaultNode(NodeSettings settings) {
@@ -50,7 +62,7 @@ public final class DefaultNode implements Node, EndpointOwner {
             settings.secret(),
             new Candidates(settings.transports(), settings.transport()));
     try {
-      loops = new LoopGroup(settings.threads(), settings.idle());
+      loops = new LoopGroup(settings.threads(), settings.idle(), this::onBroken);
     } catch (RuntimeException e) {
       identity.candidates().close();
       throw e;
@@ -101,7 +113,9 @@ public final class DefaultNode implements Node, EndpointOwner {
     Connection connection = new Connection(this, loop, peer);
     connection.start();
     try {
-      registry.add(connection);
+      if (registry.add(connection)) {
+        connection.endpoint().refuseCalls(loop.nanoTime()).subscribe();
+      }
     } catch (PenstockException e) {
       connection.endpoint().close();
       throw e;
@@ -121,6 +135,34 @@ public final class DefaultNode implements Node, EndpointOwner {
     requireNonNull(address, "address");
     return Publishers.mono(
         subscriber -> new ConnectSubscription(this, loops.next(), subscriber, address).open(false));
+  }
+
+  @Override
+  public Client client(String... addresses) {
+    if (addresses.length == 0) {
+      throw new PenstockException(
+          PenstockException.Reason.INVALID_ARGUMENT,
+          "a client needs an address; give it one or more");
+    }
+    List<String> fixed = List.of(addresses);
+    fixed.forEach(Addresses::parse);
+    return client(Mono.just(fixed));
+  }
+
+  @Override
+  public Client client(Publisher<? extends Collection<String>> addresses) {
+    return DefaultClient.start(
+        this,
+        loops.first(),
+        settings.endpoint().queues(),
+        settings.connectTimeout(),
+        this::own,
+        requireNonNull(addresses, "addresses"));
+  }
+
+  @Override
+  public List<Endpoint> endpoints() {
+    return List.copyOf(registry.endpoints());
   }
 
   @Override
@@ -150,29 +192,54 @@ public final class DefaultNode implements Node, EndpointOwner {
 
   @Override
   public Mono<Void> closeGracefully() {
-    return Mono.create(
-        sink -> {
-          // Once begun, it goes on even if the subscriber leaves.
-          Mono.when(registry.close().stream().map(Endpoint::closeGracefully).toList())
-              .subscribe(
-                  null,
-                  sink::error,
-                  () -> {
-                    close();
-                    onClose().subscribe(null, sink::error, sink::success);
-                  });
+    return Mono.defer(
+        () -> {
+          if (!draining.getAndSet(true)) {
+            drain();
+          }
+          return onClose();
         });
+  }
+
+  /** Once begun, this goes on even if the subscriber leaves. */
+  private void drain() {
+    long deadline = loops.first().nanoTime() + settings.endpoint().drainTimeout().toNanos();
+    // Calls are refused before the listeners close, since closing those waits for their thread.
+    List<Mono<Void>> handlers =
+        registry.drain().stream().map(endpoint -> endpoint.refuseCalls(deadline)).toList();
+    registry.closeListeners();
+    Mono.when(handlers)
+        .then(
+            Mono.defer(
+                () ->
+                    Mono.when(
+                        registry.close().stream()
+                            .map(endpoint -> endpoint.closeBy(deadline))
+                            .toList())))
+        .doOnTerminate(this::close)
+        .subscribe();
+  }
+
+  private void onBroken(Throwable error) {
+    PenstockException cause =
+        Errors.ofLibrary("the node has closed, because a progress thread cannot go on", error);
+    close(cause);
+    LOG.error("{}", cause.getMessage(), error);
   }
 
   @Override
   public void close() {
+    close(null);
+  }
+
+  private void close(@Nullable PenstockException cause) {
     if (!closed.getAndSet(true)) {
       registry.close().forEach(Endpoint::close);
       regions.close();
       loops.stop(
           () -> {
             identity.candidates().close();
-            stopped.open(null);
+            stopped.open(cause);
           });
     }
   }

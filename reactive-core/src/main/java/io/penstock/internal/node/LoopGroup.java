@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import reactor.core.scheduler.Schedulers;
 
 /** A node's progress threads. */
@@ -18,12 +19,12 @@ final class LoopGroup {
   private final List<Thread> threads = new ArrayList<>();
   private final AtomicInteger turn = new AtomicInteger();
 
-  LoopGroup(int count, IdlePolicy policy) {
+  LoopGroup(int count, IdlePolicy policy, Consumer<Throwable> onBroken) {
     int node = NODES.incrementAndGet();
     try {
       for (int i = 0; i < count; i++) {
         ProgressLoop loop = new ProgressLoop(Poller.create(), policy, System::nanoTime);
-        threads.add(loop.start("penstock-" + node + "-" + i));
+        threads.add(loop.start("penstock-" + node + "-" + i, onBroken));
         loops.add(loop);
       }
     } catch (RuntimeException | Error e) {

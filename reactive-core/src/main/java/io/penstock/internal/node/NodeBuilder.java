@@ -9,6 +9,10 @@ import io.penstock.IdlePolicy;
 import io.penstock.Node;
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
+import io.penstock.call.Call;
+import io.penstock.call.Interceptor;
+import io.penstock.internal.call.CallSettings;
+import io.penstock.internal.call.HandlerFailures;
 import io.penstock.internal.call.InteractionType;
 import io.penstock.internal.call.RouteTable;
 import io.penstock.internal.codec.ByteArrayCodec;
@@ -20,6 +24,7 @@ import io.penstock.internal.send.QueueLimits;
 import io.penstock.internal.wire.ConnectionLimits;
 import io.penstock.spi.TransportSettings;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.BiFunction;
@@ -60,6 +65,9 @@ public final class NodeBuilder implements Node.Builder {
   private boolean allowPtrace;
   private @Nullable String rdmaDevice;
   private RouteTable routes = RouteTable.NONE;
+  private final List<Interceptor> incoming = new ArrayList<>();
+  private final List<Interceptor> outgoing = new ArrayList<>();
+  private @Nullable BiFunction<Call, Throwable, PenstockException> errorMapper;
 
   public NodeBuilder() {}
 
@@ -285,6 +293,24 @@ public final class NodeBuilder implements Node.Builder {
     return this;
   }
 
+  @Override
+  public Node.Builder interceptIncoming(Interceptor interceptor) {
+    incoming.add(requireNonNull(interceptor, "interceptor"));
+    return this;
+  }
+
+  @Override
+  public Node.Builder interceptOutgoing(Interceptor interceptor) {
+    outgoing.add(requireNonNull(interceptor, "interceptor"));
+    return this;
+  }
+
+  @Override
+  public Node.Builder onHandlerError(BiFunction<Call, Throwable, PenstockException> mapper) {
+    errorMapper = requireNonNull(mapper, "mapper");
+    return this;
+  }
+
   /** Returns the settings as they are now. */
   public NodeSettings settings() {
     ConnectionLimits connectionLimits =
@@ -310,7 +336,16 @@ public final class NodeBuilder implements Node.Builder {
         maxHandshakes,
         maxEndpoints,
         new EndpointSettings(
-            connectionLimits, limits, sendQueueDepth, streamMemory, drainTimeout, routes),
+            connectionLimits,
+            limits,
+            sendQueueDepth,
+            streamMemory,
+            drainTimeout,
+            new CallSettings(
+                routes,
+                List.copyOf(incoming),
+                List.copyOf(outgoing),
+                new HandlerFailures(errorMapper, System::nanoTime))),
         new TransportSettings(
             sendQueueDepth, allowPtrace, idle != IdlePolicy.NEVER_SPIN, rdmaDevice));
   }

@@ -1,6 +1,5 @@
 package io.penstock.internal.node;
 
-import io.penstock.Endpoint;
 import io.penstock.NodeStats;
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
@@ -8,6 +7,7 @@ import io.penstock.Stats;
 import io.penstock.internal.budget.NodeMemory;
 import io.penstock.internal.endpoint.Connection;
 import io.penstock.internal.endpoint.DefaultStats;
+import io.penstock.internal.endpoint.ManagedEndpoint;
 import io.penstock.internal.memory.RegionTable;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -20,8 +20,10 @@ import java.util.Set;
 final class Registry {
   private final int maxEndpoints;
   private final Set<Connection> connections = new LinkedHashSet<>();
+  private final Set<Runnable> listeners = new LinkedHashSet<>();
   private final Set<Runnable> others = new LinkedHashSet<>();
   private final Map<String, DefaultStats> ofEnded = new HashMap<>();
+  private boolean draining;
   private boolean closed;
 
   Registry(int maxEndpoints) {
@@ -50,9 +52,13 @@ final class Registry {
     return new PenstockException(Reason.CLOSED, "the node is closed");
   }
 
-  synchronized void add(Connection connection) {
+  /**
+   * Adds a connection, and returns whether the node drains, which the connection has then missed.
+   */
+  synchronized boolean add(Connection connection) {
     checkRoom();
     connections.add(connection);
+    return draining;
   }
 
   synchronized void remove(Connection connection) {
@@ -67,22 +73,51 @@ final class Registry {
     return () -> disown(close);
   }
 
+  /** Like {@link #own}, for what closes as soon as the node begins to drain. */
+  synchronized Runnable ownListener(Runnable close) {
+    if (draining || closed) {
+      throw closedError();
+    }
+    listeners.add(close);
+    return () -> disown(close);
+  }
+
   private synchronized void disown(Runnable close) {
+    listeners.remove(close);
     others.remove(close);
   }
 
+  synchronized List<ManagedEndpoint> endpoints() {
+    return connections.stream().map(Connection::endpoint).toList();
+  }
+
+  /**
+   * Takes no more listeners, and returns the endpoints. Connections are still made, since running
+   * handlers may need them.
+   */
+  synchronized List<ManagedEndpoint> drain() {
+    draining = true;
+    return endpoints();
+  }
+
+  void closeListeners() {
+    takeAll(listeners).forEach(Runnable::run);
+  }
+
+  private synchronized List<Runnable> takeAll(Set<Runnable> closers) {
+    List<Runnable> taken = List.copyOf(closers);
+    closers.clear();
+    return taken;
+  }
+
   /** Takes no more, closes all that is no endpoint, and returns the endpoints. */
-  List<Endpoint> close() {
-    List<Runnable> closers;
-    List<Endpoint> endpoints;
+  List<ManagedEndpoint> close() {
     synchronized (this) {
       closed = true;
-      closers = List.copyOf(others);
-      others.clear();
-      endpoints = connections.stream().map(Connection::endpoint).toList();
     }
-    closers.forEach(Runnable::run);
-    return endpoints;
+    closeListeners();
+    takeAll(others).forEach(Runnable::run);
+    return endpoints();
   }
 
   synchronized NodeStats snapshot(RegionTable regions, NodeMemory memory) {

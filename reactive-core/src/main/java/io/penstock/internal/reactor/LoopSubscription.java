@@ -1,6 +1,7 @@
 package io.penstock.internal.reactor;
 
 import io.penstock.internal.loop.ProgressLoop;
+import io.penstock.internal.loop.Recovery;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +17,7 @@ import reactor.util.context.Context;
  *
  * @param <T> what it emits
  */
-public abstract class LoopSubscription<T> implements Subscription, Runnable {
+public abstract class LoopSubscription<T> implements Subscription, Recovery.Fallible {
   private static final VarHandle REQUESTED;
   private static final VarHandle SCHEDULED;
   private static final VarHandle CANCELLED;
@@ -65,11 +66,21 @@ public abstract class LoopSubscription<T> implements Subscription, Runnable {
       cancelled = true;
       Operators.onErrorDropped(e, context());
     }
-    if (now) {
-      run();
-    } else {
+    if (!now) {
       loop.execute(this);
+      return;
     }
+    try {
+      run();
+    } catch (Error e) {
+      // The caller is the program, which cannot know what was left half done.
+      loop.recovery().onThrown(this, e);
+    }
+  }
+
+  @Override
+  public final void onThrown(Throwable error) {
+    fail(Errors.ofLibrary("the operation failed", error));
   }
 
   /** Begins the work. It may run inside the subscriber's own call, so it must not signal it. */
@@ -103,7 +114,13 @@ public abstract class LoopSubscription<T> implements Subscription, Runnable {
   /** Has {@link #drain} run soon. Any thread may call this. */
   public final void signal() {
     if (!scheduled && SCHEDULED.compareAndSet(this, false, true)) {
-      loop.execute(this);
+      try {
+        loop.execute(this);
+      } catch (OutOfMemoryError e) {
+        // Left set, the flag would swallow every later signal.
+        scheduled = false;
+        throw e;
+      }
     }
   }
 
@@ -158,8 +175,12 @@ public abstract class LoopSubscription<T> implements Subscription, Runnable {
   /** Stops the work and fails the subscriber. */
   public final void fail(Throwable error) {
     if (!done) {
-      stop();
-      end(error);
+      loop.recovery().awaitHeap(error);
+      try {
+        stop();
+      } finally {
+        end(error);
+      }
     }
   }
 

@@ -1,29 +1,84 @@
 package io.penstock.internal.reactor;
 
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
 import reactor.core.CoreSubscriber;
+import reactor.core.Scannable;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.Hooks;
 import reactor.core.publisher.Mono;
 
-/** Publishers that do nothing but hand each subscriber to a function. */
+/**
+ * Publishers that do nothing but hand each subscriber to a function. They pass Reactor's assembly
+ * hooks, as its own do.
+ */
 public final class Publishers {
   private Publishers() {}
 
   public static <T> Flux<T> flux(Consumer<CoreSubscriber<? super T>> onSubscribe) {
-    return new Flux<>() {
-      @Override
-      public void subscribe(CoreSubscriber<? super T> subscriber) {
-        onSubscribe.accept(subscriber);
-      }
-    };
+    return new PenstockFlux<>(onSubscribe).assembled();
   }
 
   public static <T> Mono<T> mono(Consumer<CoreSubscriber<? super T>> onSubscribe) {
-    return new Mono<>() {
-      @Override
-      public void subscribe(CoreSubscriber<? super T> subscriber) {
-        onSubscribe.accept(subscriber);
-      }
-    };
+    return new PenstockMono<>(onSubscribe).assembled();
+  }
+
+  /**
+   * Returns a source that sees its subscriber's thread-locals whenever it is called, if Reactor's
+   * automatic context propagation is on.
+   */
+  public static <T> Publisher<T> withThreadLocals(Publisher<T> source) {
+    // This operator restores them around subscribe, request and cancel, on whichever thread those
+    // come.
+    return Hooks.isAutomaticContextPropagationEnabled()
+        ? Flux.from(source).contextWrite(context -> context)
+        : source;
+  }
+
+  private static final class PenstockFlux<T> extends Flux<T> implements Scannable {
+    private final Consumer<CoreSubscriber<? super T>> onSubscribe;
+
+    PenstockFlux(Consumer<CoreSubscriber<? super T>> onSubscribe) {
+      this.onSubscribe = onSubscribe;
+    }
+
+    Flux<T> assembled() {
+      return onAssembly(this);
+    }
+
+    @Override
+    public void subscribe(CoreSubscriber<? super T> subscriber) {
+      onSubscribe.accept(subscriber);
+    }
+
+    @Override
+    @SuppressWarnings("rawtypes") // Reactor's signature.
+    public @Nullable Object scanUnsafe(Attr key) {
+      return key == Attr.RUN_STYLE ? Attr.RunStyle.ASYNC : null;
+    }
+  }
+
+  private static final class PenstockMono<T> extends Mono<T> implements Scannable {
+    private final Consumer<CoreSubscriber<? super T>> onSubscribe;
+
+    PenstockMono(Consumer<CoreSubscriber<? super T>> onSubscribe) {
+      this.onSubscribe = onSubscribe;
+    }
+
+    Mono<T> assembled() {
+      return onAssembly(this);
+    }
+
+    @Override
+    public void subscribe(CoreSubscriber<? super T> subscriber) {
+      onSubscribe.accept(subscriber);
+    }
+
+    @Override
+    @SuppressWarnings("rawtypes") // Reactor's signature.
+    public @Nullable Object scanUnsafe(Attr key) {
+      return key == Attr.RUN_STYLE ? Attr.RunStyle.ASYNC : null;
+    }
   }
 }

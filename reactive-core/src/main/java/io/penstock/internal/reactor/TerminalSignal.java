@@ -37,7 +37,10 @@ public final class TerminalSignal {
             }.open(false));
   }
 
-  /** Completes all waiters, present and future, or fails them. Any thread may call this, once. */
+  /**
+   * Completes all waiters, present and future, or fails them. Any thread may call this; a repeat
+   * must give the same cause.
+   */
   public void open(@Nullable Throwable cause) {
     loop.execute(
         () -> {

@@ -127,6 +127,11 @@ public final class ReceiveLane {
     return !unread.isEmpty();
   }
 
+  /** Returns the length of the whole messages that wait. Any thread may call this. */
+  public long unreadBytes() {
+    return unread.bytes();
+  }
+
   void attach(ReceiveSubscription<?> next) {
     reader.claim(next, () -> "id " + id);
     if (offers != null) {

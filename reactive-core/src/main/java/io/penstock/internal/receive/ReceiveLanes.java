@@ -69,6 +69,11 @@ public final class ReceiveLanes {
     endpointCredit = new EndpointCredit(writer, growth, own);
   }
 
+  /** Returns the lane of an id if it has been used. Any thread may call this. */
+  public @Nullable ReceiveLane peek(int id) {
+    return ids[id];
+  }
+
   /** Returns the lane of an id, or throws if there is no such id. */
   public ReceiveLane ofId(int id) {
     ReceiveLane lane = ids[Frame.checkId(id)];

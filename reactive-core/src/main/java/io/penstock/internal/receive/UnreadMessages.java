@@ -47,9 +47,14 @@ final class UnreadMessages {
   private @Nullable Entry first;
   private @Nullable Entry last;
   private int packedBytes;
+  private long bytes;
 
   boolean isEmpty() {
     return first == null;
+  }
+
+  long bytes() {
+    return bytes;
   }
 
   /** Adds a copy of a message. */
@@ -74,6 +79,7 @@ final class UnreadMessages {
   void add(byte[] array, int length, boolean borrowed) {
     Entry entry = link(new Entry(array, false));
     entry.end = length;
+    bytes += length;
     entry.borrowed = borrowed;
   }
 
@@ -81,6 +87,7 @@ final class UnreadMessages {
     Entry entry = link(new Entry(NONE, false));
     entry.end = large.length();
     entry.large = large;
+    bytes += entry.end;
   }
 
   private Entry pack(int length, boolean borrowed) {
@@ -93,6 +100,7 @@ final class UnreadMessages {
     Words.putInt(chunk.array, chunk.end, borrowed ? ~length : length);
     chunk.end += PREFIX + length;
     packedBytes += PREFIX + length;
+    bytes += length;
     return chunk;
   }
 
@@ -137,6 +145,7 @@ final class UnreadMessages {
     Entry entry = requireNonNull(first);
     int at = entry.packed ? entry.start + PREFIX : 0;
     packedBytes -= entry.packed ? PREFIX + length() : 0;
+    bytes -= length();
     entry.start = at + length();
     if (entry.start == entry.end) {
       first = entry.next;

@@ -103,6 +103,16 @@ public final class CreditedLane extends MessageLane {
     messageHeader = Frame.header(Frame.MESSAGE, id, 0);
   }
 
+  /** Returns the size of its window. Any thread may call this. */
+  public int window() {
+    return window.size();
+  }
+
+  /** Returns what is left of its window. Any thread may call this. */
+  public int credit() {
+    return window.credit();
+  }
+
   @Override
   protected boolean isTransient() {
     return !Frame.isId(id);
@@ -412,7 +422,13 @@ public final class CreditedLane extends MessageLane {
   /** Handles a frame that the lane's receiver sent. */
   public void onFrame(Frame frame) {
     if (frame.type() != Frame.GRANT) {
+      int size = window.size();
       window.onFrame(frame, writer);
+      // A wish that changed nothing is no answer. Saying BLOCKED again would bring the next, for
+      // ever.
+      if (frame.type() == Frame.RECLAIM && window.size() == size) {
+        return;
+      }
     } else if (offers != null) {
       offers.onGrant(GrantFrame.read(frame));
     }

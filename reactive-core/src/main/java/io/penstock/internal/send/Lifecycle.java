@@ -70,6 +70,11 @@ public final class Lifecycle {
     }
   }
 
+  /** Returns how many activities there are. */
+  public int running() {
+    return activities.size();
+  }
+
   public boolean isIdle() {
     return activities.isEmpty();
   }

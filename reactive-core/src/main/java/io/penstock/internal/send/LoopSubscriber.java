@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.penstock.internal.loop.LoopTask;
 import io.penstock.internal.loop.ProgressLoop;
+import io.penstock.internal.reactor.Errors;
+import io.penstock.internal.reactor.Publishers;
 import java.lang.ref.WeakReference;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
@@ -82,9 +84,9 @@ abstract class LoopSubscriber<T> extends LoopTask implements CoreSubscriber<T> {
 
   final void subscribeTo(Publisher<? extends T> source) {
     try {
-      source.subscribe(this);
+      Publishers.withThreadLocals(source).subscribe(this);
     } catch (Throwable e) {
-      stop(e);
+      stop(Errors.unmarked(e));
     }
   }
 
@@ -136,7 +138,7 @@ abstract class LoopSubscriber<T> extends LoopTask implements CoreSubscriber<T> {
       try {
         source.request(count);
       } catch (Throwable e) {
-        stop(e);
+        stop(Errors.unmarked(e));
       }
     }
   }
@@ -292,7 +294,7 @@ abstract class LoopSubscriber<T> extends LoopTask implements CoreSubscriber<T> {
 
   @Override
   public final void onError(Throwable cause) {
-    end(requireNonNull(cause, "a source failed with null"));
+    end(Errors.unmarked(requireNonNull(cause, "a source failed with null")));
   }
 
   @Override

@@ -14,7 +14,7 @@ import io.penstock.spi.os.Sizes;
 public record QueueLimits(
     int maxPendingOperations, long maxPendingBytes, int completionQueueDepth) {
   /** Throws if the pending queue cannot hold this many operations and copied bytes. */
-  void checkPending(int operations, long bytes) {
+  public void checkPending(int operations, long bytes) {
     if (operations > maxPendingOperations) {
       throw new PenstockException(
           Reason.LIMIT_EXCEEDED,

@@ -29,6 +29,8 @@ public abstract class SendLane {
   @Nullable InFlightOperation head;
   @Nullable InFlightOperation tail;
 
+  int queued;
+
   /** Whether one of the scheduler's queues holds this lane. */
   boolean listed;
 
@@ -94,6 +96,11 @@ public abstract class SendLane {
   /** Returns whether a fence holds an operation back, or a full completion queue could. */
   protected final boolean mayBeHeld(InFlightOperation op) {
     return barriers.holds(op) || requireNonNull(op.owner).canFill();
+  }
+
+  /** Returns how many operations are in its queue. Any thread may call this. */
+  public final int queued() {
+    return queued;
   }
 
   /** Has dispatch look at this lane again. */

@@ -37,6 +37,11 @@ public final class SendLanes {
     endpointCredit = new SendWindow(peer.endpointCredit(), peer.maxWindow());
   }
 
+  /** Returns the lane of an id if it has been used. Any thread may call this. */
+  public @Nullable CreditedLane peek(int id) {
+    return ids[id];
+  }
+
   /** Returns the lane of an id, or throws if there is no such id. */
   public CreditedLane ofId(int id) {
     CreditedLane lane = ids[Frame.checkId(id)];

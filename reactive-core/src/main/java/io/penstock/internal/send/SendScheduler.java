@@ -187,6 +187,7 @@ public final class SendScheduler {
     InFlightOperation last = lane.tail;
     op.previous = last;
     lane.tail = op;
+    lane.queued++;
     if (last == null) {
       lane.head = op;
       if (!lane.known) {
@@ -214,6 +215,7 @@ public final class SendScheduler {
     }
     op.previous = null;
     op.next = null;
+    lane.queued--;
 
     copiedBytes -= op.copyLength();
     if (op.state == InFlightOperation.State.QUEUED) {

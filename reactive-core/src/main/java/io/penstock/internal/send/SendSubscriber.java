@@ -77,6 +77,11 @@ public final class SendSubscriber<T> extends LoopSubscriber<T> implements InFlig
     schedule();
   }
 
+  /** Returns how many more items the source may be asked for. Any thread may call this. */
+  public long demand() {
+    return isEnded() ? 0 : allowance == Long.MAX_VALUE ? allowance : allowance - received();
+  }
+
   /** Cancels the source and withdraws what is queued. The listener hears nothing more. */
   public void cancel() {
     report();

@@ -12,6 +12,12 @@ public final class ErrorFrame {
   /** The most bytes of text in any frame. */
   public static final int MAX_TEXT = 1024;
 
+  /**
+   * The code of a call that was refused before its handler ran. No application's error has it in
+   * this sense.
+   */
+  public static final long NEVER_STARTED = 1;
+
   /** A reason's number is its place here, so this list may only grow at its end. */
   private static final List<Reason> REASONS =
       List.of(
@@ -72,6 +78,19 @@ public final class ErrorFrame {
   /** Writes an error that is too common to be worth an exception and its stack trace. */
   public static void write(FrameWriter writer, int type, int lane, Reason reason, String text) {
     writer.control(type, lane, encode(text), number(reason), 0);
+  }
+
+  /** Ends a call whose handler has not run, and never will. */
+  public static void refuse(FrameWriter writer, int stream, PenstockException error) {
+    writer.control(
+        Frame.ERROR, stream, encode(error.getMessage()), number(error.reason()), NEVER_STARTED);
+  }
+
+  /**
+   * Returns whether a frame was written by {@link #refuse}, given what {@link #read} made of it.
+   */
+  public static boolean isRefusal(Frame frame, PenstockException read) {
+    return read.reason() != Reason.APPLICATION && frame.word(CODE) == NEVER_STARTED;
   }
 
   public static PenstockException read(Frame frame) {

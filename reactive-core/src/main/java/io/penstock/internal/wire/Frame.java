@@ -132,7 +132,10 @@ public final class Frame {
   /** None; empty. */
   public static final int HEARTBEAT = 31;
 
-  /** None; empty. The sender has finished its work, and starts no more. */
+  /**
+   * None; optionally {@link ErrorFrame#NEVER_STARTED}, which then holds for each call that the
+   * sender has not ended. The sender has finished its work, and starts no more.
+   */
   public static final int GOODBYE = 32;
 
   /** None; empty. The sender has both sent and received {@link #GOODBYE}. */
@@ -158,6 +161,12 @@ public final class Frame {
 
   /** Stream; the bytes of a whole reply, which ends the call. */
   public static final int REPLY = 40;
+
+  /** New stream; the next bytes of the {@link EncodedMetadata} of the call that is opened next. */
+  public static final int METADATA = 41;
+
+  /** None; empty. The sender has begun a graceful close, and refuses new calls. */
+  public static final int DRAINING = 42;
 
   /** A receiver skips unknown types from here up, and takes those below as an error. */
   public static final int FIRST_OPTIONAL = 128;

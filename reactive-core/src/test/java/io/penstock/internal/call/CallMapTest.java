@@ -12,6 +12,11 @@ import org.junit.jupiter.api.Test;
 class CallMapTest {
   private record Entry(int id) implements OpenCall {
     @Override
+    public String route() {
+      return "any";
+    }
+
+    @Override
     public CallStream asStream() {
       return null;
     }

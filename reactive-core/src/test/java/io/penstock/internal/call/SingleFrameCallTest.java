@@ -141,7 +141,7 @@ class SingleFrameCallTest {
     result = later.asMono();
     peer.send(Frame.REQUEST, THEIRS, new byte[8], ROUTE);
     Recorder.on(peer.endpoint.closeGracefully());
-    assertThat(peer.take()).isEmpty();
+    assertThat(peer.takeTypes()).containsExactly(Frame.DRAINING);
     later.tryEmitValue(new byte[3]).orThrow();
     assertThat(peer.takeTypes()).containsExactly(Frame.REPLY, Frame.GOODBYE);
   }

@@ -110,6 +110,19 @@ class ElasticCreditTest {
   }
 
   @Test
+  void aBlockedSenderWithNothingToReturnDoesNotAnswerAWishForCredit() {
+    peer.send(Frame.GROW, 1, 1000);
+    for (int i = 0; i < 3; i++) {
+      Recorder.on(peer.endpoint.send(1, new byte[968]));
+    }
+    assertThat(peer.takeTypes()).endsWith(Frame.BLOCKED);
+
+    peer.send(Frame.RECLAIM, 1, 500);
+
+    assertThat(peer.takeTypes()).isEmpty();
+  }
+
+  @Test
   void growthBeyondTheAnnouncedLimitIsAViolation() {
     peer.send(Frame.GROW, Frame.ENDPOINT, 3501);
     assertViolation("growth");

@@ -1,5 +1,6 @@
 package io.penstock.test.docs;
 
+import io.penstock.Kind;
 import java.net.URI;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,6 +24,8 @@ final class Example extends SimpleJavaFileObject {
       import static java.nio.charset.StandardCharsets.UTF_8;
       import io.micrometer.core.instrument.*;
       import io.penstock.*;
+      import io.micrometer.observation.*;
+      import io.penstock.call.*;
       import io.penstock.metrics.*;
       import io.penstock.verbs.*;
       import java.nio.*;
@@ -31,6 +34,7 @@ final class Example extends SimpleJavaFileObject {
       import java.nio.file.*;
       import java.time.*;
       import java.util.*;
+      import java.util.function.*;
       import org.reactivestreams.*;
       import reactor.core.*;
       import reactor.core.publisher.*;

@@ -44,7 +44,7 @@ public final class FrameFuzzer {
         packet.put(script.slice(script.position(), raw));
         script.position(script.position() + raw);
       } else {
-        frame(packet, script, type % (Frame.REPLY + 2), LANES[shape & 7], shape >> 3 & 7, bytes);
+        frame(packet, script, type % (Frame.DRAINING + 2), LANES[shape & 7], shape >> 3 & 7, bytes);
       }
     }
     return packet.flip();

@@ -37,7 +37,7 @@ public record BareHost(EndpointSettings endpointSettings, RegionTable regions, N
             old.sendQueueDepth(),
             old.streamMemory(),
             old.drainTimeout(),
-            old.routes()),
+            old.calls()),
         regions,
         shared);
   }

@@ -1,0 +1,66 @@
+package io.penstock.call;
+
+import io.penstock.Decoder;
+import io.penstock.Encoder;
+import io.penstock.Endpoint;
+import io.penstock.Node;
+import io.penstock.PenstockException;
+import io.penstock.internal.codec.ByteArrayCodec;
+import org.reactivestreams.Publisher;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/**
+ * Makes requests, streams and channels: an {@link Endpoint}, a {@link Client}, or a view of one.
+ */
+public interface Caller {
+  /** Calls the peer's {@link Node.Builder#onRequest} handler of a route. */
+  default Mono<byte[]> request(String route, byte[] message) {
+    return request(route, message, ByteArrayCodec.INSTANCE, ByteArrayCodec.INSTANCE);
+  }
+
+  /** Calls the peer's {@link Node.Builder#onRequest} handler of a route, with typed values. */
+  <I, O> Mono<O> request(
+      String route, I message, Encoder<? super I> encoder, Decoder<? extends O> decoder);
+
+  /**
+   * Subscribes to the peer's {@link Node.Builder#onStream} handler. Demand and cancellation reach
+   * it.
+   */
+  default Flux<byte[]> stream(String route, byte[] message) {
+    return stream(route, message, ByteArrayCodec.INSTANCE, ByteArrayCodec.INSTANCE);
+  }
+
+  /** Subscribes to the peer's {@link Node.Builder#onStream} handler, with typed values. */
+  <I, O> Flux<O> stream(
+      String route, I message, Encoder<? super I> encoder, Decoder<? extends O> decoder);
+
+  /**
+   * Streams both ways with the peer's {@link Node.Builder#onChannel} handler. Each direction
+   * completes by itself; an error in either, or cancelling the result, ends both.
+   */
+  default Flux<byte[]> channel(String route, Publisher<byte[]> messages) {
+    return channel(route, messages, ByteArrayCodec.INSTANCE, ByteArrayCodec.INSTANCE);
+  }
+
+  /**
+   * Streams both ways with the peer's {@link Node.Builder#onChannel} handler, with typed values.
+   */
+  <I, O> Flux<O> channel(
+      String route,
+      Publisher<? extends I> messages,
+      Encoder<? super I> encoder,
+      Decoder<? extends O> decoder);
+
+  /**
+   * Returns a view whose calls carry this metadata, on top of any that this caller's carry. This
+   * caller is unchanged. A peer of release 0.1.0 is sent none.
+   *
+   * @throws PenstockException if the two together exceed the limits of {@link Metadata}
+   */
+  default Caller withMetadata(Metadata metadata) {
+    throw new PenstockException(
+        PenstockException.Reason.UNSUPPORTED,
+        getClass().getName() + " carries no metadata; use an endpoint or client of a Node");
+  }
+}

@@ -1,0 +1,27 @@
+package io.penstock.call;
+
+import io.penstock.Endpoint;
+import java.util.List;
+import reactor.core.publisher.Mono;
+
+/**
+ * Calls a service that has several instances, or one that restarts. It keeps an endpoint to each
+ * address, and gives each call to the one with the fewest open calls. It is thread-safe, and its
+ * node closes it with itself.
+ *
+ * <p>A call moves to another endpoint only if its own drained or was lost, and it {@linkplain
+ * PenstockException#neverStarted never started}. So no call runs twice. While no endpoint takes
+ * calls, a call waits for a connection that is being made, and fails at once with {@code
+ * CONNECT_FAILED} if the last attempt at every address has failed.
+ */
+public interface Client extends Caller, AutoCloseable {
+  /** Returns the endpoints that take calls now, in the order of their addresses. */
+  List<Endpoint> endpoints();
+
+  /** Refuses new calls, closes each endpoint gracefully, and completes when all have ended. */
+  Mono<Void> closeGracefully();
+
+  /** Aborts: all its calls fail with {@code CLOSED}. */
+  @Override
+  void close();
+}

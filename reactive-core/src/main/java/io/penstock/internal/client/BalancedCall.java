@@ -1,0 +1,65 @@
+package io.penstock.internal.client;
+
+import io.penstock.Endpoint;
+import io.penstock.internal.reactor.Errors;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import org.reactivestreams.Publisher;
+import reactor.core.publisher.Flux;
+
+/**
+ * One subscription to a client's call: it finds an endpoint, waits for one if need be, and moves on
+ * if that is safe.
+ *
+ * @param <T> what the call emits
+ */
+final class BalancedCall<T> {
+  private final EndpointPool pool;
+  private final Function<Endpoint, Publisher<T>> call;
+  private final int length;
+  private final BooleanSupplier movable;
+
+  // Attempts follow each other, which orders the accesses to these two.
+  private boolean hasWaited;
+  private long deadlineNanos;
+
+  /**
+   * Creates a call that holds a message of some length, and moves only if {@code movable} agrees.
+   */
+  BalancedCall(
+      EndpointPool pool,
+      Function<Endpoint, Publisher<T>> call,
+      int length,
+      BooleanSupplier movable) {
+    this.pool = pool;
+    this.call = call;
+    this.length = length;
+    this.movable = movable;
+  }
+
+  /** Returns the result, which must be subscribed at once. */
+  Flux<T> start() {
+    return pool.isRefusing()
+        ? Flux.error(Errors.neverStarted(EndpointPool.closedError()))
+        : attempt();
+  }
+
+  private Flux<T> attempt() {
+    PooledEndpoint chosen = pool.choose();
+    if (chosen == null) {
+      // One deadline for all its waits, so that peers which keep draining cannot hold a call for
+      // ever.
+      if (!hasWaited) {
+        hasWaited = true;
+        deadlineNanos = pool.waiting.deadline();
+      }
+      return pool.waiting.await(length, deadlineNanos).thenMany(Flux.defer(this::attempt));
+    }
+    return Flux.using(
+            chosen.openCalls::incrementAndGet,
+            count -> call.apply(chosen.endpoint),
+            count -> chosen.openCalls.decrementAndGet())
+        .onErrorResume(
+            error -> chosen.releases(error) && movable.getAsBoolean(), error -> attempt());
+  }
+}

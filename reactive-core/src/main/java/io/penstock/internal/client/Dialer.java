@@ -1,0 +1,150 @@
+package io.penstock.internal.client;
+
+import io.penstock.Node;
+import io.penstock.internal.endpoint.ManagedEndpoint;
+import io.penstock.internal.loop.ProgressLoop;
+import io.penstock.spi.EventLoop;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import reactor.core.Disposable;
+import reactor.core.Disposables;
+
+/**
+ * Keeps one address connected, for a client. It belongs to the client's progress thread.
+ *
+ * <pre>
+ * CONNECTING -> UP           the connect succeeded
+ * CONNECTING -> DOWN         it failed; calls do not wait for the later attempts
+ * UP         -> CONNECTING   the endpoint drains or has ended
+ * DOWN       -> UP           a later attempt succeeded
+ * DOWN       -> CONNECTING   the client has lost its last endpoint, and tries this address at once
+ * </pre>
+ */
+final class Dialer {
+  private static final Logger LOG = LoggerFactory.getLogger(Dialer.class);
+  private static final long FIRST_DELAY_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+  private static final long MAX_DELAY_NANOS = TimeUnit.SECONDS.toNanos(2);
+
+  /**
+   * An endpoint that ends sooner counts as a failed attempt, so a peer that accepts and closes is
+   * backed off from too.
+   */
+  private static final long STABLE_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+  /** The client, as its dialers see it. */
+  interface Owner {
+    void onConnected(ManagedEndpoint endpoint);
+
+    void onLost();
+
+    void onFailed();
+  }
+
+  final String address;
+  private final Node node;
+  private final ProgressLoop loop;
+  private final Owner owner;
+  private @Nullable PooledEndpoint current;
+  private @Nullable Throwable failure;
+  private EventLoop.@Nullable Handle timer;
+  private Disposable attempt = Disposables.disposed();
+  private long delayNanos = FIRST_DELAY_NANOS;
+  private boolean warned;
+  private boolean stopped;
+
+  Dialer(String address, Node node, ProgressLoop loop, Owner owner) {
+    this.address = address;
+    this.node = node;
+    this.loop = loop;
+    this.owner = owner;
+  }
+
+  /** Returns the endpoint while this is UP. */
+  @Nullable PooledEndpoint current() {
+    return current;
+  }
+
+  /** Returns the cause while this is DOWN. */
+  @Nullable Throwable failure() {
+    return failure;
+  }
+
+  void connect() {
+    timer = null;
+    attempt =
+        node.connect(address)
+            .subscribe(
+                endpoint -> loop.execute(() -> onConnected((ManagedEndpoint) endpoint)),
+                error -> loop.execute(() -> onFailure(error)));
+  }
+
+  private void onConnected(ManagedEndpoint endpoint) {
+    if (stopped) {
+      endpoint.closeGracefully().subscribe();
+      return;
+    }
+    if (warned) {
+      warned = false;
+      LOG.info("a client is connected to {} again", address);
+    }
+    long since = loop.nanoTime();
+    current = new PooledEndpoint(endpoint);
+    failure = null;
+    endpoint.onRetired().subscribe(null, null, () -> loop.execute(() -> onRetired(since)));
+    owner.onConnected(endpoint);
+  }
+
+  private void onRetired(long since) {
+    if (!stopped) {
+      current = null;
+      if (loop.nanoTime() - since >= STABLE_NANOS) {
+        delayNanos = FIRST_DELAY_NANOS;
+      }
+      backOff();
+      owner.onLost();
+    }
+  }
+
+  private void onFailure(Throwable error) {
+    if (!stopped) {
+      if (!warned) {
+        warned = true;
+        LOG.warn("a client keeps trying, but {}", error.getMessage());
+      }
+      failure = error;
+      backOff();
+      owner.onFailed();
+    }
+  }
+
+  /** The jitter spreads the clients that lost the same peer. */
+  private void backOff() {
+    timer =
+        loop.schedule(
+            ThreadLocalRandom.current().nextLong(delayNanos / 2, delayNanos), this::connect);
+    delayNanos = Math.min(2 * delayNanos, MAX_DELAY_NANOS);
+  }
+
+  /** Tries an address that is down now, since it may have come back during the back-off. */
+  void hurry() {
+    if (failure != null) {
+      failure = null;
+      if (timer != null) {
+        timer.cancel();
+        connect();
+      }
+    }
+  }
+
+  /** Connects no more. Its endpoint stays open. */
+  void stop() {
+    stopped = true;
+    attempt.dispose();
+    if (timer != null) {
+      timer.cancel();
+    }
+  }
+}

@@ -1,0 +1,293 @@
+package io.penstock.internal.client;
+
+import io.penstock.Endpoint;
+import io.penstock.Node;
+import io.penstock.PenstockException;
+import io.penstock.PenstockException.Reason;
+import io.penstock.internal.endpoint.ManagedEndpoint;
+import io.penstock.internal.loop.ProgressLoop;
+import io.penstock.internal.reactor.TerminalSignal;
+import io.penstock.internal.send.QueueLimits;
+import io.penstock.spi.EventLoop;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import reactor.core.Disposable;
+import reactor.core.Disposables;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/**
+ * A client's addresses and their endpoints. The state belongs to one progress thread, which
+ * publishes the endpoints for callers on any.
+ */
+final class EndpointPool implements Dialer.Owner {
+  private static final Logger LOG = LoggerFactory.getLogger(EndpointPool.class);
+  private static final long PING_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+
+  /** How many addresses' causes an error names. */
+  private static final int MAX_CAUSES = 8;
+
+  final WaitingCalls waiting;
+  private final Node node;
+  private final ProgressLoop loop;
+  private final TerminalSignal closed;
+  private final Map<String, Dialer> dialers = new LinkedHashMap<>();
+
+  /** Every endpoint that has not ended, also those that drain. */
+  private final Set<Endpoint> open = new LinkedHashSet<>();
+
+  private volatile List<PooledEndpoint> up = List.of();
+
+  /** Where the search for the next call's endpoint begins. A lost update only repeats a turn. */
+  private int turn;
+
+  private volatile boolean refusing;
+  private Disposable addresses = Disposables.disposed();
+  private Runnable disown = () -> {};
+  private boolean addressesKnown;
+  private @Nullable Throwable addressesFailure;
+  private EventLoop.@Nullable Handle pings;
+  private boolean draining;
+  private boolean stopped;
+
+  EndpointPool(Node node, ProgressLoop loop, QueueLimits limits, Duration connectTimeout) {
+    this.node = node;
+    this.loop = loop;
+    waiting = new WaitingCalls(loop, limits, connectTimeout, this::update);
+    closed = new TerminalSignal(loop);
+  }
+
+  /**
+   * Follows a source of addresses, which is subscribed on the calling thread. {@code own} registers
+   * what runs when the node closes, and may throw.
+   */
+  void start(Publisher<? extends Collection<String>> source, UnaryOperator<Runnable> own) {
+    // The node closes the endpoints itself, in its own manner.
+    Runnable release = own.apply(() -> end(endpoint -> {}));
+    loop.enqueue(() -> disown = release);
+    Disposable subscription =
+        Flux.from(source)
+            .map(List::copyOf)
+            // Only the current set counts, so a fast source needs no queue.
+            .onBackpressureLatest()
+            .publishOn(loop.scheduler(), true, 1)
+            .subscribe(this::setAddresses, this::onAddressesEnded, () -> onAddressesEnded(null));
+    loop.enqueue(
+        () -> {
+          addresses = subscription;
+          if (stopped) {
+            subscription.dispose();
+          }
+        });
+  }
+
+  private void setAddresses(List<String> given) {
+    if (stopped) {
+      return;
+    }
+    Map<String, Dialer> removed = new HashMap<>(dialers);
+    dialers.clear();
+    for (String address : given.stream().map(String::strip).distinct().toList()) {
+      Dialer dialer = removed.remove(address);
+      if (dialer == null) {
+        dialer = new Dialer(address, node, loop, this);
+        dialer.connect();
+      }
+      dialers.put(address, dialer);
+    }
+    addressesKnown = true;
+    publish();
+    for (Dialer dialer : removed.values()) {
+      dialer.stop();
+      PooledEndpoint last = dialer.current();
+      if (last != null) {
+        last.endpoint.closeGracefully().subscribe();
+      }
+    }
+  }
+
+  private void onAddressesEnded(@Nullable Throwable error) {
+    if (error != null) {
+      LOG.warn("a client's source of addresses failed, so it keeps {}", dialers.keySet(), error);
+    }
+    addressesKnown = true;
+    addressesFailure = error;
+    update();
+  }
+
+  @Override
+  public void onConnected(ManagedEndpoint endpoint) {
+    open.add(endpoint);
+    endpoint
+        .onClose()
+        .onErrorComplete()
+        .subscribe(
+            null,
+            null,
+            () ->
+                loop.execute(
+                    () -> {
+                      open.remove(endpoint);
+                      update();
+                    }));
+    publish();
+  }
+
+  @Override
+  public void onLost() {
+    if (dialers.values().stream().allMatch(dialer -> dialer.current() == null)) {
+      dialers.values().forEach(Dialer::hurry);
+    }
+    publish();
+  }
+
+  @Override
+  public void onFailed() {
+    update();
+  }
+
+  private void publish() {
+    up = dialers.values().stream().map(Dialer::current).filter(Objects::nonNull).toList();
+    if (pings == null) {
+      ping();
+    }
+    update();
+  }
+
+  /** A lone endpoint is never passed over, so it needs no pings. */
+  private void ping() {
+    pings = null;
+    if (up.size() > 1) {
+      up.forEach(PooledEndpoint::tick);
+      pings = loop.schedule(PING_NANOS, this::ping);
+    }
+  }
+
+  /** Decides what becomes of the waiting calls, and of a close that waits for them. */
+  private void update() {
+    if (stopped) {
+      waiting.release(closedError());
+    } else if (up.stream().anyMatch(PooledEndpoint::takesCalls)) {
+      waiting.release(null);
+    } else if (!waiting.isEmpty()
+        && addressesKnown
+        && dialers.values().stream().allMatch(dialer -> dialer.failure() != null)) {
+      waiting.release(allDown());
+    }
+    if (draining && !stopped && waiting.isEmpty()) {
+      stop(endpoint -> endpoint.closeGracefully().subscribe());
+    }
+    if (stopped && open.isEmpty()) {
+      closed.open(null);
+    }
+  }
+
+  private PenstockException allDown() {
+    if (dialers.isEmpty()) {
+      return new PenstockException(
+          Reason.CONNECT_FAILED,
+          "the client has no address"
+              + (addressesFailure == null
+                  ? "; give it one"
+                  : ", since their source failed: " + addressesFailure),
+          addressesFailure);
+    }
+    List<Throwable> causes =
+        dialers.values().stream()
+            .map(Dialer::failure)
+            .filter(Objects::nonNull)
+            .limit(MAX_CAUSES)
+            .toList();
+    return new PenstockException(
+        Reason.CONNECT_FAILED,
+        "every address of the client is down. "
+            + String.join(". ", causes.stream().map(Throwable::getMessage).toList()),
+        causes.get(0));
+  }
+
+  static PenstockException closedError() {
+    return new PenstockException(Reason.CLOSED, "the client is closed; make another for new calls");
+  }
+
+  /** Returns whether new calls are refused. Any thread may call this. */
+  boolean isRefusing() {
+    return refusing;
+  }
+
+  /**
+   * Returns the endpoint with the fewest open calls, or null if none takes any. A silent one is the
+   * last choice. Any thread may call this.
+   */
+  @Nullable PooledEndpoint choose() {
+    List<PooledEndpoint> candidates = up;
+    PooledEndpoint best = null;
+    long least = Long.MAX_VALUE;
+    int first = turn++ & (Integer.MAX_VALUE >> 1);
+    for (int i = 0; i < candidates.size(); i++) {
+      PooledEndpoint candidate = candidates.get((first + i) % candidates.size());
+      long load = candidate.openCalls.get() + (candidate.isSilent() ? 1L << Integer.SIZE : 0);
+      if (load < least && candidate.takesCalls()) {
+        best = candidate;
+        least = load;
+      }
+    }
+    return best;
+  }
+
+  List<Endpoint> endpoints() {
+    return up.stream()
+        .filter(PooledEndpoint::takesCalls)
+        .<Endpoint>map(pooled -> pooled.endpoint)
+        .toList();
+  }
+
+  /** Lets the calls that wait have their connection, and then drains each endpoint. */
+  Mono<Void> closeGracefully() {
+    return Mono.defer(
+        () -> {
+          refusing = true;
+          loop.enqueue(
+              () -> {
+                draining = true;
+                update();
+              });
+          return closed.await();
+        });
+  }
+
+  void close() {
+    end(Endpoint::close);
+  }
+
+  private void end(Consumer<Endpoint> closer) {
+    refusing = true;
+    loop.enqueue(
+        () -> {
+          stop(closer);
+          update();
+        });
+  }
+
+  private void stop(Consumer<Endpoint> closer) {
+    stopped = true;
+    up = List.of();
+    disown.run();
+    addresses.dispose();
+    dialers.values().forEach(Dialer::stop);
+    List.copyOf(open).forEach(closer);
+  }
+}

@@ -1,0 +1,50 @@
+package io.penstock.internal.client;
+
+import io.penstock.PenstockException;
+import io.penstock.internal.endpoint.ManagedEndpoint;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** An endpoint of a client, with what the choice among them goes by. */
+final class PooledEndpoint {
+  /**
+   * How many ticks a ping may stay unanswered. They are counted, so that a pause of this process is
+   * not blamed on the peer.
+   */
+  private static final int PATIENCE = 2;
+
+  final ManagedEndpoint endpoint;
+  final AtomicInteger openCalls = new AtomicInteger();
+
+  /**
+   * How many ticks ago the open ping was sent, or -1. The client's thread counts, and the
+   * endpoint's resets it.
+   */
+  private final AtomicInteger pingAge = new AtomicInteger(-1);
+
+  PooledEndpoint(ManagedEndpoint endpoint) {
+    this.endpoint = endpoint;
+  }
+
+  boolean takesCalls() {
+    return endpoint.takesCalls();
+  }
+
+  /**
+   * Returns whether a call that failed here may go elsewhere. If so, this takes no more calls, so
+   * each meets it once.
+   */
+  boolean releases(Throwable error) {
+    return error instanceof PenstockException failure && failure.neverStarted() && !takesCalls();
+  }
+
+  boolean isSilent() {
+    return pingAge.get() >= PATIENCE;
+  }
+
+  /** Sends a ping, unless one is open. */
+  void tick() {
+    if (pingAge.updateAndGet(age -> Math.min(age + 1, PATIENCE)) == 0) {
+      endpoint.ping(() -> pingAge.set(-1));
+    }
+  }
+}
