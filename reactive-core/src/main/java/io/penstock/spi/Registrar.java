@@ -1,6 +1,8 @@
 package io.penstock.spi;
 
 import java.util.Set;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
 
 /** Registers memory with one device. Links of one device return the same instance. Thread-safe. */
 public interface Registrar {
@@ -22,4 +24,12 @@ public interface Registrar {
    * @throws io.penstock.PenstockException with the limit that was hit and the remedy
    */
   Registration register(long address, long length, Set<Access> access);
+
+  /**
+   * Returns where to register and deregister a range of this length, or null if that is quick
+   * enough for a progress thread.
+   */
+  default @Nullable Executor backgroundFor(long length) {
+    return null;
+  }
 }

@@ -6,6 +6,7 @@ import io.penstock.Region;
 import io.penstock.internal.loop.ProgressLoop;
 import io.penstock.internal.reactor.LatestValue;
 import io.penstock.internal.reactor.TerminalSignal;
+import io.penstock.spi.Registrar;
 import io.penstock.spi.os.MemoryFile;
 import io.penstock.spi.os.Sizes;
 import java.util.LinkedHashSet;
@@ -32,6 +33,7 @@ public final class LocalRegion extends RegionSlice implements Region {
   private final AtomicLong writes = new AtomicLong();
   private final LatestValue writeGauge;
   private final Set<Holder> holders = new LinkedHashSet<>();
+  private @Nullable Registrar firstDevice;
 
   LocalRegion(
       RegionTable table,
@@ -72,6 +74,14 @@ public final class LocalRegion extends RegionSlice implements Region {
       holders.remove(holder);
     }
     backing.release();
+  }
+
+  /** Ties the region to the first device that asks, and returns whether this is that one. */
+  public synchronized boolean tieTo(Registrar device) {
+    if (firstDevice == null) {
+      firstDevice = device;
+    }
+    return firstDevice.equals(device);
   }
 
   public void countWrites(long count) {

@@ -2,10 +2,11 @@ package io.penstock.internal.memory;
 
 import io.penstock.spi.Registrar;
 import io.penstock.spi.Registration;
-import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+import reactor.core.scheduler.Schedulers;
 
 /**
  * Memory with a count of its users and its device registrations. It is freed when it has been
@@ -15,7 +16,7 @@ public final class RefCountedMemory {
   private final Memory memory;
   private final Set<Registrar.Access> access;
   private final Runnable onFreed;
-  private final Map<Registrar, Registration> registrations = new ConcurrentHashMap<>(2);
+  private final DeviceRegistrations registrations;
 
   /** Twice the number of users, plus one while it is open. */
   private final AtomicLong state = new AtomicLong(1);
@@ -24,6 +25,7 @@ public final class RefCountedMemory {
     this.memory = memory;
     this.access = access;
     this.onFreed = onFreed;
+    registrations = new DeviceRegistrations(memory, access);
   }
 
   public Memory memory() {
@@ -68,20 +70,33 @@ public final class RefCountedMemory {
 
   /** Registers the memory with a device, unless it is already. Only a user may call this. */
   public Registration registration(Registrar registrar) {
-    Registration known = registrations.get(registrar);
-    return known != null
-        ? known
-        : registrations.computeIfAbsent(
-            registrar, device -> device.register(memory.address(), memory.size(), access));
+    return registrations.get(registrar);
+  }
+
+  /**
+   * Like {@link #registration}, but never keeps the caller for long.
+   *
+   * @return null if the memory is registered now, and else the registration that is under way
+   */
+  public @Nullable PendingRegistration register(Registrar registrar) {
+    return registrations.start(registrar, this);
   }
 
   /** Takes the memory away from all devices. */
   public void deregister() {
-    registrations.values().forEach(Registration::close);
-    registrations.clear();
+    registrations.closeAll();
   }
 
   private void free() {
+    Executor background = registrations.background();
+    if (background != null && Schedulers.isInNonBlockingThread()) {
+      background.execute(this::freeNow);
+    } else {
+      freeNow();
+    }
+  }
+
+  private void freeNow() {
     deregister();
     memory.free();
     onFreed.run();

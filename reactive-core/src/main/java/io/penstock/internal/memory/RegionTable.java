@@ -17,7 +17,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** A node's regions by key. Thread-safe. */
 public final class RegionTable {
@@ -27,6 +29,7 @@ public final class RegionTable {
   /** Closed regions stay here until they are freed, so that the collector cannot unmap them. */
   private final Map<Memory, LocalRegion> live = new ConcurrentHashMap<>();
 
+  private final AtomicBoolean relayNoted = new AtomicBoolean();
   private boolean closed;
 
   /** Creates a table whose regions signal on this loop. */
@@ -106,6 +109,14 @@ public final class RegionTable {
 
   public @Nullable LocalRegion find(long key) {
     return byKey.get(key);
+  }
+
+  /** Logs, once for the node, why peers reach a region more slowly than their link could. */
+  public void noteRelayed(String cause) {
+    if (!relayNoted.getAndSet(true)) {
+      LoggerFactory.getLogger(RegionTable.class)
+          .info("put and get are relayed for regions that cannot be pinned: {}", cause);
+    }
   }
 
   void revoke(LocalRegion region) {

@@ -118,11 +118,15 @@ public final class SliceList {
     }
   }
 
-  /** Registers all the memory with a device. */
-  public void register(Registrar registrar) {
+  /** Registers all the memory with a device, as {@link RefCountedMemory#register} does. */
+  public @Nullable PendingRegistration register(Registrar registrar) {
     for (RegionSlice slice : slices) {
-      slice.backing.registration(registrar);
+      PendingRegistration pending = slice.backing.register(registrar);
+      if (pending != null) {
+        return pending;
+      }
     }
+    return null;
   }
 
   /** Returns whether peers may write all the memory. */

@@ -94,6 +94,9 @@ final class RendezvousBuffer {
         && slices != null
         && transfers.limits().maxTransfer() > 0
         && slices.isRemotelyWritable()
+
+        // Staging serves one message, which would be in before a slow registration had ended.
+        && (staged == null || transfers.registersAtOnce(staged.memory().size()))
         && transfers.tryRegister(slices)) {
       int covered = target.pass(ranges, length(), GrantFrame.MAX_RANGES);
       target.rewind(covered);

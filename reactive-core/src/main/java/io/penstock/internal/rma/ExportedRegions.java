@@ -6,6 +6,7 @@ import io.penstock.PenstockException.Reason;
 import io.penstock.internal.loop.ProgressLoop;
 import io.penstock.internal.memory.LocalRegion;
 import io.penstock.internal.memory.Memory;
+import io.penstock.internal.memory.PendingRegistration;
 import io.penstock.internal.memory.RegionTable;
 import io.penstock.internal.wire.ErrorFrame;
 import io.penstock.internal.wire.Frame;
@@ -14,6 +15,7 @@ import io.penstock.spi.Link;
 import io.penstock.spi.Registrar;
 import java.util.HashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** The regions of this node that one endpoint's peer is attached to, by the peer's handle. */
 public final class ExportedRegions {
@@ -33,9 +35,16 @@ public final class ExportedRegions {
   private final class Hold implements LocalRegion.Holder {
     final int handle;
     final LocalRegion region;
+    final boolean peerRelays;
     RegionDescriptor export;
 
-    Hold(int handle, LocalRegion region) {
+    /** Whether the peer has been told that it is attached. */
+    boolean answered;
+
+    boolean revoked;
+
+    Hold(int handle, LocalRegion region, boolean peerRelays) {
+      this.peerRelays = peerRelays;
       this.handle = handle;
       this.region = region;
       export = RegionDescriptor.of(region, 0, 0, false);
@@ -45,8 +54,9 @@ public final class ExportedRegions {
     public void revoke() {
       loop.execute(
           () -> {
+            revoked = true;
             // The peer may have detached meanwhile, and reused the handle for another region.
-            if (holds.get(handle) == this) {
+            if (answered && holds.get(handle) == this) {
               writer.control(Frame.REVOKE, handle);
             }
           });
@@ -56,7 +66,10 @@ public final class ExportedRegions {
   /** Handles {@link Frame#ATTACH}, {@link Frame#DETACH} and {@link Frame#WROTE}. */
   public void onFrame(Frame frame) {
     if (frame.type() == Frame.ATTACH) {
-      attach(frame.lane(), frame.value());
+      attach(
+          frame.lane(),
+          frame.value(),
+          frame.hasWord(1) && (frame.word(1) & RegionDescriptor.RELAYED) != 0);
       return;
     }
     Hold hold = find(frame.lane());
@@ -71,41 +84,94 @@ public final class ExportedRegions {
     }
   }
 
-  private void attach(int handle, long key) {
+  private void attach(int handle, long key, boolean peerRelays) {
     if (holds.size() >= RemoteRegions.MAX_OPEN || holds.containsKey(handle)) {
       throw Frame.violation("too many attaches, or one handle twice");
     }
     LocalRegion region = regions.find(key);
-    Hold hold = region == null ? null : new Hold(handle, region);
+    Hold hold = region == null ? null : new Hold(handle, region, peerRelays);
     if (hold == null || !hold.region.hold(hold)) {
-      ErrorFrame.write(
-          writer,
-          Frame.REFUSED,
-          handle,
-          new PenstockException(
-              Reason.UNKNOWN_KEY,
-              "the peer has no open region with key "
-                  + key
-                  + "; it was closed, or the key is wrong"));
-      return;
-    }
-    try {
-      hold.export = export(hold.region);
-    } catch (PenstockException e) {
-      hold.region.letGo(hold);
-      ErrorFrame.write(
-          writer,
-          Frame.REFUSED,
-          handle,
-          new PenstockException(e.reason(), "the peer " + e.getMessage()));
+      ErrorFrame.write(writer, Frame.REFUSED, handle, unknown(key));
       return;
     }
     holds.put(handle, hold);
-    writer.control(Frame.ATTACHED, handle, hold.export.words());
+    register(hold);
+  }
+
+  private static PenstockException unknown(long key) {
+    return new PenstockException(
+        Reason.UNKNOWN_KEY,
+        "the peer has no open region with key " + key + "; it was closed, or the key is wrong");
+  }
+
+  /** Answers once the link's device, if it has one, knows the region. */
+  private void register(Hold hold) {
+    Registrar registrar = link.registrar();
+    PendingRegistration pending;
+    try {
+      pending =
+          registrar == null || hold.region.size() == 0
+              ? null
+              : hold.region.backing().register(registrar);
+    } catch (PenstockException e) {
+      answer(hold, e);
+      return;
+    }
+    if (pending == null) {
+      answer(hold, null);
+      return;
+    }
+    pending.whenDone(
+        loop,
+        () -> {
+          // The endpoint may have ended meanwhile.
+          if (holds.get(hold.handle) == hold) {
+            answer(hold, pending.failure());
+          }
+        });
+  }
+
+  private void answer(Hold hold, @Nullable PenstockException unregistered) {
+    if (hold.revoked) {
+      refuse(hold, unknown(hold.region.key()));
+      return;
+    }
+    try {
+      hold.export = unregistered == null ? export(hold.region) : relay(hold, unregistered);
+    } catch (PenstockException e) {
+      refuse(hold, new PenstockException(e.reason(), "the peer " + e.getMessage()));
+      return;
+    }
+    hold.answered = true;
+    writer.control(Frame.ATTACHED, hold.handle, hold.export.words());
+  }
+
+  private void refuse(Hold hold, PenstockException cause) {
+    holds.remove(hold.handle);
+    hold.region.letGo(hold);
+    ErrorFrame.write(writer, Frame.REFUSED, hold.handle, cause);
+  }
+
+  /**
+   * Describes a region that could not be registered, or throws the cause if relaying is no cure.
+   */
+  private RegionDescriptor relay(Hold hold, PenstockException cause) {
+    if (cause.reason() != Reason.UNSUPPORTED
+        || !hold.peerRelays
+        || hold.region.spec().deviceAtomics()) {
+      throw cause;
+    }
+    regions.noteRelayed(cause.getMessage());
+    return hold.export.relayed();
   }
 
   private RegionDescriptor export(LocalRegion region) {
     Registrar registrar = link.registrar();
+    if (registrar != null && region.spec().deviceAtomics() && !region.tieTo(registrar)) {
+      throw new PenstockException(
+          Reason.UNSUPPORTED,
+          "has tied this deviceAtomics() region to another of its RDMA devices, and atomics hold within one device only; give it rdmaDevice(..), so that all connections use the same one");
+    }
     int deviceKey =
         registrar == null || region.size() == 0
             ? 0
@@ -117,7 +183,7 @@ public final class ExportedRegions {
 
   private Hold find(int handle) {
     Hold hold = holds.get(handle);
-    if (hold == null) {
+    if (hold == null || !hold.answered) {
       throw Frame.violation("an access to a region that it is not attached to");
     }
     return hold;

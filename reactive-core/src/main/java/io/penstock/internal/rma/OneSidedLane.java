@@ -10,6 +10,7 @@ import io.penstock.Tier;
 import io.penstock.internal.codec.CodecRunner;
 import io.penstock.internal.memory.DataCursor;
 import io.penstock.internal.memory.Memory;
+import io.penstock.internal.memory.PendingRegistration;
 import io.penstock.internal.memory.SliceList;
 import io.penstock.internal.send.DefaultOperation;
 import io.penstock.internal.send.InFlightOperation;
@@ -23,6 +24,7 @@ import io.penstock.internal.wire.FrameWriter;
 import io.penstock.spi.LinkLimits;
 import io.penstock.spi.Transfer;
 import java.lang.invoke.VarHandle;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An endpoint's puts, gets and atomics. Each takes the fastest of three paths, and waits for
@@ -57,6 +59,10 @@ public final class OneSidedLane extends SendLane {
 
   /** How much of the first operation is posted. */
   private long posted;
+
+  // The operation that waits for its slices to be registered, and what it waits for.
+  private @Nullable InFlightOperation awaiting;
+  private @Nullable PendingRegistration awaited;
 
   public OneSidedLane(
       SendScheduler scheduler,
@@ -138,6 +144,9 @@ public final class OneSidedLane extends SendLane {
   }
 
   private Path path(DefaultRemoteRegion remote, Operation.Type type) {
+    if (remote.descriptor.has(RegionDescriptor.RELAYED)) {
+      return Path.RELAYED;
+    }
     if (type.isAtomic()
         && (remote.descriptor.has(RegionDescriptor.DEVICE_ATOMICS)
             || limits.atomics() == LinkLimits.Atomics.GLOBAL)) {
@@ -154,7 +163,7 @@ public final class OneSidedLane extends SendLane {
     return running > 0 && (path != runningPath || (reading && writesPass && !reads(path, type)));
   }
 
-  /** A device runs gets and atomics in their order, but may let a put pass either. */
+  /** A link runs gets and atomics in their order, but may let a put pass either. */
   private static boolean reads(Path path, Operation.Type type) {
     return type == Operation.Type.GET || (type.isAtomic() && path == Path.TRANSFER);
   }
@@ -184,6 +193,9 @@ public final class OneSidedLane extends SendLane {
       if (wouldOvertake(path, type)) {
         return Advance.NO_SLOT;
       }
+      if (path == Path.TRANSFER && op.data().isInPlace() && !register(op)) {
+        return Advance.BLOCKED;
+      }
       prepare(op, path, type, length);
     }
     int step = length == 0 ? 0 : post(op, remote, path, length - posted);
@@ -204,14 +216,45 @@ public final class OneSidedLane extends SendLane {
     return Advance.DONE;
   }
 
-  /** Does all that can fail, before the first segment. */
+  /**
+   * Returns whether an operation's slices are ready for the link. If not, it resumes the lane
+   * later.
+   */
+  private boolean register(InFlightOperation op) {
+    if (awaited != null) {
+      if (!awaited.isDone()) {
+        return false;
+      }
+      PenstockException failure = awaited.failure();
+      if (failure != null && failure.reason() != Reason.UNSUPPORTED) {
+        // Others may be waiting for the same registration, and each needs an error of its own.
+        throw new PenstockException(failure.reason(), failure.getMessage());
+      }
+    }
+    awaited = transfers.registerOrStage(op.data());
+    if (awaited == null) {
+      awaiting = null;
+      return true;
+    }
+    awaiting = op;
+    awaited.whenDone(attachments.loop, this::resume);
+    return false;
+  }
+
+  @Override
+  protected void onWithdrawn(InFlightOperation op) {
+    if (op == awaiting) {
+      awaiting = null;
+      awaited = null;
+    }
+  }
+
+  /** Does all else that can fail, before the first segment. */
   private void prepare(InFlightOperation op, Path path, Operation.Type type, long length) {
     DataCursor data = op.data();
     SliceList gather = data.gather();
     if (gather != null) {
-      if (path == Path.TRANSFER && data.isInPlace()) {
-        transfers.registerOrStage(data);
-      }
+
       op.tier(path != Path.RELAYED && data.isInPlace() ? Tier.ZCOPY : Tier.BCOPY);
       return;
     }

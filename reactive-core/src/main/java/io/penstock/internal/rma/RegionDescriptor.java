@@ -25,6 +25,9 @@ record RegionDescriptor(long size, long address, int deviceKey, long flags, int 
   /** A descriptor to map was shared over the link. */
   static final int MAPPABLE = 8;
 
+  /** The owner's device cannot reach the region, so all accesses must be relayed. */
+  static final int RELAYED = 16;
+
   private static final int SIZE = 0;
   private static final int ADDRESS = 1;
   private static final int DEVICE_KEY = 2;
@@ -40,6 +43,10 @@ record RegionDescriptor(long size, long address, int deviceKey, long flags, int 
             | (mappable ? MAPPABLE : 0);
     return new RegionDescriptor(
         region.size(), address, deviceKey, flags, region.backing().memory().misalignment());
+  }
+
+  RegionDescriptor relayed() {
+    return new RegionDescriptor(size, 0, 0, flags | RELAYED, misalignment);
   }
 
   static RegionDescriptor read(Frame frame) {

@@ -29,7 +29,7 @@ public final class RemoteRegions {
 
   private static final Logger LOG = LoggerFactory.getLogger(RemoteRegions.class);
 
-  private final ProgressLoop loop;
+  final ProgressLoop loop;
   private final Handoff handoff;
   private final SendPublishers publishers;
   private final Lifecycle lifecycle;
@@ -152,7 +152,7 @@ public final class RemoteRegions {
         lastHandle++;
       } while (asked.containsKey(lastHandle) || open.containsKey(lastHandle));
       asked.put(lastHandle, this);
-      writer.control(Frame.ATTACH, lastHandle, key);
+      writer.control(Frame.ATTACH, lastHandle, new long[] {key, RegionDescriptor.RELAYED});
     }
 
     void attached(DefaultRemoteRegion attachment) {

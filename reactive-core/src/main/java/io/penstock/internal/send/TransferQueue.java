@@ -6,6 +6,7 @@ import io.penstock.PenstockException;
 import io.penstock.Status;
 import io.penstock.internal.codec.CodecRunner;
 import io.penstock.internal.memory.DataCursor;
+import io.penstock.internal.memory.PendingRegistration;
 import io.penstock.internal.memory.SliceList;
 import io.penstock.internal.wire.FrameWriter;
 import io.penstock.spi.Link;
@@ -84,31 +85,38 @@ public final class TransferQueue {
         || bounce.find((int) Math.min(op.data().remaining(), MAX_BCOPY)) >= 0;
   }
 
-  /** Makes sure that an operation's slices are registered, or throws. */
-  public void register(SliceList gather) {
-    if (registrar != null) {
-      gather.register(registrar);
-    }
+  /** Returns whether memory of this length is registered without a wait. */
+  public boolean registersAtOnce(long length) {
+    return registrar == null || registrar.backgroundFor(length) == null;
   }
 
-  /** Like {@link #register}, but has memory that the kernel will never pin copied instead. */
-  public void registerOrStage(DataCursor data) {
+  private @Nullable PendingRegistration register(SliceList gather) {
+    return registrar == null ? null : gather.register(registrar);
+  }
+
+  /**
+   * Registers an operation's slices, or throws. Memory that the kernel will never pin is copied
+   * instead.
+   *
+   * @return a registration to wait for before the next call, or null if the slices can be posted
+   */
+  public @Nullable PendingRegistration registerOrStage(DataCursor data) {
     try {
-      register(requireNonNull(data.gather()));
+      return register(requireNonNull(data.gather()));
     } catch (PenstockException e) {
       if (e.reason() != PenstockException.Reason.UNSUPPORTED) {
         throw e;
       }
       LOG.debug("copying slices, because their memory cannot be registered", e);
       data.stage();
+      return null;
     }
   }
 
-  /** Like {@link #register}, for a caller that can copy instead. */
+  /** Returns whether slices are registered now, for a caller that copies them until they are. */
   public boolean tryRegister(SliceList gather) {
     try {
-      register(gather);
-      return true;
+      return register(gather) == null;
     } catch (PenstockException e) {
       LOG.debug("copying a message, because its memory cannot be registered", e);
       return false;

@@ -84,7 +84,7 @@ public final class Frame {
   /** Stream; an {@link ErrorFrame}, which ends both directions. */
   public static final int ERROR = 15;
 
-  /** Handle; key. */
+  /** Handle; key, and optionally the newer flags of {@link #ATTACHED} that the sender obeys. */
   public static final int ATTACH = 16;
 
   /** Handle; size, address, device key, flags, misalignment. */

@@ -132,7 +132,8 @@ final class Side {
 
   /** Lets the card do one thing, and returns whether there was one. */
   boolean tick() {
-    return !stopped && link.tick();
+    return !stopped
+        && ((world.oneIn(2) && link.device.tick()) || link.tick() || link.device.tick());
   }
 
   /** Returns whether the peer, or this side, is stopped. */

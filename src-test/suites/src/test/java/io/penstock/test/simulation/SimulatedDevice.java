@@ -2,9 +2,12 @@ package io.penstock.test.simulation;
 
 import io.penstock.spi.Registrar;
 import io.penstock.spi.Registration;
+import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Queue;
 import java.util.Set;
+import java.util.concurrent.Executor;
 
 /** A registrar that knows every access which a real device would refuse. */
 final class SimulatedDevice implements Registrar {
@@ -12,6 +15,7 @@ final class SimulatedDevice implements Registrar {
 
   private final World world;
   private final Map<Integer, Range> ranges = new HashMap<>();
+  private final Queue<Runnable> background = new ArrayDeque<>();
   private int lastKey;
 
   SimulatedDevice(World world) {
@@ -20,6 +24,21 @@ final class SimulatedDevice implements Registrar {
 
   int registrations() {
     return ranges.size();
+  }
+
+  /** Takes its time over the region that peers attach to, and over a third of the others. */
+  @Override
+  public Executor backgroundFor(long length) {
+    return length == RemoteMemory.SIZE || length % 3 == 1 ? background::add : null;
+  }
+
+  /** Runs one task of the background, and returns whether there was one. */
+  boolean tick() {
+    Runnable task = background.poll();
+    if (task != null) {
+      task.run();
+    }
+    return task != null;
   }
 
   @Override
