@@ -222,6 +222,17 @@ public interface Node extends AutoCloseable {
     /** Makes {@code verbs} use this device, such as {@code mlx5_0}, or this source IP address. */
     Builder rdmaDevice(String nameOrAddress);
 
+    /**
+     * Sets the traffic class of RDMA packets, from 0 to 255, by which a RoCE fabric picks their
+     * priority: four times the DSCP, plus the ECN bits. A connection takes the connector's, or else
+     * the listener's. By default the system chooses.
+     */
+    default Builder rdmaTrafficClass(int trafficClass) {
+      throw new PenstockException(
+          PenstockException.Reason.UNSUPPORTED,
+          getClass().getName() + " has no rdmaTrafficClass; use Node.builder()");
+    }
+
     /** Serves {@link Endpoint#request} on a route. An empty {@code Mono} arrives as one. */
     Builder onRequest(String route, BiFunction<Endpoint, byte[], ? extends Mono<byte[]>> handler);
 

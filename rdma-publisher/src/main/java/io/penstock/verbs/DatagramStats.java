@@ -1,5 +1,6 @@
 package io.penstock.verbs;
 
+import io.penstock.PenstockException;
 import java.util.List;
 
 /** The counters of a connectionless port, all taken at one moment. */
@@ -57,6 +58,24 @@ public interface DatagramStats {
   /** Returns how many were discarded as being of another protocol, version or kind of port. */
   long malformed();
 
+  /** Returns how many were discarded as being longer than this port's MTU. */
+  default long oversized() {
+    throw unsupported("oversized");
+  }
+
+  /**
+   * Returns how often the network dropped the port from its group, so that it had to join again.
+   * What was sent meanwhile counts as {@link #missing} at the receivers.
+   */
+  default long rejoins() {
+    throw unsupported("rejoins");
+  }
+
   /** Returns the last 1,024 senders heard from; none for signals. */
   List<Sender> senders();
+
+  private PenstockException unsupported(String counter) {
+    return new PenstockException(
+        PenstockException.Reason.UNSUPPORTED, getClass().getName() + " does not count " + counter);
+  }
 }

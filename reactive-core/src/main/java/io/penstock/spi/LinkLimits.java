@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
  * @param minGatheredPacket the fewest bytes for which a gathered commit beats copying; {@link
  *     Integer#MAX_VALUE} if the link has none
  * @param relayReason why this side cannot put and get, with the remedy; null if it can
- * @param writesPassReads whether a put may take effect before an earlier get or atomic has read
+ * @param writesPassReads whether a put may take effect before an earlier get or atomic has read.
+ *     Gets and atomics always keep their order.
  * @param atomics which atomics the link has
  */
 public record LinkLimits(

@@ -9,6 +9,14 @@ public interface SetupChannel {
   /** Returns whether this side called {@code connect}. */
   boolean isConnector();
 
+  /** Returns how long it is until core gives up on this set-up, without knowing why it hangs. */
+  long remainingNanos();
+
+  /**
+   * Returns whether this side is the connector, and has another transport to try after this one.
+   */
+  boolean hasFallback();
+
   /** Returns the progress thread that the link will live on. */
   EventLoop loop();
 

@@ -23,6 +23,7 @@ final class TransportAttempt implements SetupChannel {
   private @Nullable Link link;
   private @Nullable String reason;
   private EventLoop.@Nullable Handle timer;
+  private long deadlineNanos;
   private boolean told;
   private boolean heard;
   private boolean over;
@@ -35,6 +36,9 @@ final class TransportAttempt implements SetupChannel {
 
   /** Begins the set-up, with a deadline of its own unless the patience is 0. */
   void begin(Candidates candidates, long patienceNanos) {
+    deadlineNanos =
+        handshake.loop().nanoTime()
+            + (patienceNanos > 0 ? patienceNanos : handshake.remainingNanos());
     if (patienceNanos > 0) {
       timer =
           loop()
@@ -139,6 +143,16 @@ final class TransportAttempt implements SetupChannel {
   @Override
   public boolean isConnector() {
     return handshake.isConnector();
+  }
+
+  @Override
+  public long remainingNanos() {
+    return deadlineNanos - handshake.loop().nanoTime();
+  }
+
+  @Override
+  public boolean hasFallback() {
+    return timer != null;
   }
 
   @Override

@@ -6,7 +6,7 @@ import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
 import io.penstock.spi.Registrar;
 import io.penstock.spi.Registration;
-import java.util.IdentityHashMap;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -18,7 +18,7 @@ final class DeviceRegistrations {
   private final Memory memory;
   private final Set<Registrar.Access> access;
   private final Map<Registrar, Registration> made = new ConcurrentHashMap<>(2);
-  private final Map<Registrar, PendingRegistration> pending = new IdentityHashMap<>(2);
+  private final Map<Registrar, PendingRegistration> pending = new HashMap<>(2);
 
   /** Why no device will ever pin this memory. Other failures may pass, and are not kept. */
   private volatile @Nullable String unpinnable;

@@ -64,6 +64,7 @@ public final class NodeBuilder implements Node.Builder {
   private int maxEndpoints = 1 << 14;
   private boolean allowPtrace;
   private @Nullable String rdmaDevice;
+  private @Nullable Integer rdmaTrafficClass;
   private RouteTable routes = RouteTable.NONE;
   private final List<Interceptor> incoming = new ArrayList<>();
   private final List<Interceptor> outgoing = new ArrayList<>();
@@ -246,6 +247,12 @@ public final class NodeBuilder implements Node.Builder {
   }
 
   @Override
+  public Node.Builder rdmaTrafficClass(int trafficClass) {
+    rdmaTrafficClass = (int) within("rdmaTrafficClass", trafficClass, 0, 255);
+    return this;
+  }
+
+  @Override
   public Node.Builder onRequest(
       String route, BiFunction<Endpoint, byte[], ? extends Mono<byte[]>> handler) {
     return this.<byte[], byte[]>onRequest(route, BYTES, BYTES, handler);
@@ -347,7 +354,12 @@ public final class NodeBuilder implements Node.Builder {
                 List.copyOf(outgoing),
                 new HandlerFailures(errorMapper, System::nanoTime))),
         new TransportSettings(
-            sendQueueDepth, allowPtrace, idle != IdlePolicy.NEVER_SPIN, rdmaDevice));
+            sendQueueDepth,
+            allowPtrace,
+            idle != IdlePolicy.NEVER_SPIN,
+            rdmaDevice,
+            rdmaTrafficClass,
+            !transports.isEmpty()));
   }
 
   @Override

@@ -36,6 +36,10 @@ public class Block {
     return address;
   }
 
+  public final int size() {
+    return bytes.capacity();
+  }
+
   /** Returns the pointer that a call left at the start. */
   public final long pointer() {
     return bytes.getLong(0);

@@ -21,5 +21,11 @@ public final class Constants {
   public static final int RDMA_PS_TCP = 0x106;
   public static final int RDMA_PS_UDP = 0x111;
 
+  public static final int RDMA_OPTION_ID = 0;
+  public static final int RDMA_OPTION_ID_TOS = 0;
+  public static final int RDMA_OPTION_ID_ACK_TIMEOUT = 3;
+  public static final int RDMA_OPTION_IB = 1;
+  public static final int RDMA_OPTION_IB_PATH = 1;
+
   private Constants() {}
 }

@@ -35,14 +35,22 @@ public final class IbvPortAttr extends Block {
   }
 
   public int mtuBytes() {
-    return 256 << (bytes.getInt(ACTIVE_MTU) - IBV_MTU_256);
+    return bytesOfMtu(bytes.getInt(ACTIVE_MTU));
+  }
+
+  static int bytesOfMtu(int code) {
+    return 256 << (code - IBV_MTU_256);
   }
 
   public long maxMessageBytes() {
     return Integer.toUnsignedLong(bytes.getInt(MAX_MSG_SZ));
   }
 
+  public boolean isEthernet() {
+    return bytes.get(LINK_LAYER) == IBV_LINK_LAYER_ETHERNET;
+  }
+
   public String linkLayer() {
-    return bytes.get(LINK_LAYER) == IBV_LINK_LAYER_ETHERNET ? "Ethernet" : "InfiniBand";
+    return isEthernet() ? "Ethernet" : "InfiniBand";
   }
 }

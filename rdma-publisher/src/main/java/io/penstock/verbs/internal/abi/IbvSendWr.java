@@ -22,6 +22,7 @@ public final class IbvSendWr extends Block {
   private static final int WR__UD__REMOTE_QPN = 48;
   private static final int WR__UD__REMOTE_QKEY = 52;
 
+  private static final int IBV_SEND_FENCE = 1;
   private static final int IBV_SEND_SIGNALED = 2;
   private static final int IBV_SEND_INLINE = 8;
 
@@ -84,6 +85,10 @@ public final class IbvSendWr extends Block {
 
   public void setSignalled(int slot) {
     addFlag(slot, IBV_SEND_SIGNALED);
+  }
+
+  public void setFence(int slot) {
+    addFlag(slot, IBV_SEND_FENCE);
   }
 
   public void setInline(int slot) {

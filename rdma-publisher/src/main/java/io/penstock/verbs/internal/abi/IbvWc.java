@@ -55,6 +55,10 @@ public final class IbvWc extends Block {
     return status(index) == Outcome.IBV_WC_WR_FLUSH_ERR.ordinal();
   }
 
+  public boolean overflowed(int index) {
+    return status(index) == Outcome.IBV_WC_LOC_LEN_ERR.ordinal();
+  }
+
   public boolean wentUnanswered(int index) {
     return status(index) == Outcome.IBV_WC_RETRY_EXC_ERR.ordinal();
   }

@@ -15,8 +15,8 @@ public final class Libraries {
 
   /** Holds what must not be touched before the probe. */
   private static final class Loaded {
-    static final LibIbverbs VERBS = load(LibIbverbs.class, "libibverbs.so.1");
-    static final LibRdmacm CM = load(LibRdmacm.class, "librdmacm.so.1");
+    static volatile LibIbverbs verbs = load(LibIbverbs.class, "libibverbs.so.1");
+    static volatile LibRdmacm cm = load(LibRdmacm.class, "librdmacm.so.1");
 
     private static <T> T load(Class<T> calls, String file) {
       return LibraryLoader.create(calls).failImmediately().load(file);
@@ -25,7 +25,7 @@ public final class Libraries {
 
   private static @Nullable String probe() {
     try {
-      requireNonNull(Loaded.VERBS);
+      requireNonNull(Loaded.verbs);
       return null;
     } catch (LinkageError e) {
       return "cannot load libibverbs.so.1 and librdmacm.so.1 ("
@@ -42,10 +42,16 @@ public final class Libraries {
   }
 
   public static LibIbverbs verbs() {
-    return Loaded.VERBS;
+    return Loaded.verbs;
   }
 
   public static LibRdmacm cm() {
-    return Loaded.CM;
+    return Loaded.cm;
+  }
+
+  /** Sends all later calls elsewhere, so that a test can make one device behave like another. */
+  public static void replace(LibIbverbs verbs, LibRdmacm cm) {
+    Loaded.verbs = verbs;
+    Loaded.cm = cm;
   }
 }

@@ -11,6 +11,7 @@ public final class RdmaCmId {
   private static final int VERBS = 0;
   private static final int QP = 24;
   private static final int ROUTE__ADDR__SRC_ADDR = 32;
+  private static final int ROUTE__PATH_REC = 328;
   private static final int PORT_NUM = 348;
 
   private RdmaCmId() {}
@@ -22,6 +23,12 @@ public final class RdmaCmId {
 
   public static long queuePair(long id) {
     return Block.pointerAt(id + QP);
+  }
+
+  /** Returns the route; null before it is resolved, and on iWARP, which has none. */
+  public static @Nullable IbvSaPathRec route(long id) {
+    long route = Block.pointerAt(id + ROUTE__PATH_REC);
+    return route == 0 ? null : new IbvSaPathRec(route);
   }
 
   public static int devicePort(long id) {

@@ -9,6 +9,7 @@ public final class RdmaConnParam extends Block {
   private static final int RESPONDER_RESOURCES = 9;
   private static final int INITIATOR_DEPTH = 10;
   private static final int RETRY_COUNT = 12;
+  private static final int RNR_RETRY_COUNT = 13;
   private static final int QP_NUM = 16;
 
   private RdmaConnParam(byte[] privateData) {
@@ -19,14 +20,16 @@ public final class RdmaConnParam extends Block {
   }
 
   /**
-   * Returns parameters for a reliable connection: the most retries after a lost packet, and none
-   * after "receiver not ready", which credit rules out.
+   * Returns parameters for a reliable connection: the most retries after a lost packet, and the
+   * most that have an end after "receiver not ready". Credit rules that out, so those are a margin
+   * for a card that is slow to see a posted receive.
    */
   public static RdmaConnParam reliable(byte[] privateData, int readDepth) {
     RdmaConnParam parameters = new RdmaConnParam(privateData);
     parameters.bytes.put(RESPONDER_RESOURCES, (byte) readDepth);
     parameters.bytes.put(INITIATOR_DEPTH, (byte) readDepth);
     parameters.bytes.put(RETRY_COUNT, (byte) 7);
+    parameters.bytes.put(RNR_RETRY_COUNT, (byte) 6);
     return parameters;
   }
 

@@ -21,6 +21,7 @@ import java.util.function.Consumer;
 public final class CmChannel {
   private static final int EVENTS_AT_ONCE = 32;
 
+  private final EventLoop loop;
   private final long handle;
   private final EventLoop.Handle watch;
   private final Block out = new Block(Long.BYTES);
@@ -28,8 +29,12 @@ public final class CmChannel {
   private final Consumer<PenstockException> onFailure;
   private boolean closed;
 
+  /** The ids that are not destroyed yet, and the owner until it closes this. */
+  private int users = 1;
+
   /** Opens a channel. What a handler of an event throws goes to {@code onFailure}. */
   public CmChannel(EventLoop loop, Consumer<PenstockException> onFailure) {
+    this.loop = loop;
     this.onFailure = onFailure;
     handle = Libraries.cm().rdma_create_event_channel();
     if (handle == 0) {
@@ -52,9 +57,34 @@ public final class CmChannel {
   }
 
   private CmId adopt(long id) {
-    CmId owner = new CmId(id, () -> ids.remove(id));
+    users++;
+    CmId owner = new CmId(id, this);
     ids.put(id, owner);
     return owner;
+  }
+
+  EventLoop loop() {
+    return loop;
+  }
+
+  void onDestroyed(CmId id) {
+    ids.remove(id.handle());
+    release();
+  }
+
+  private void release() {
+    if (--users == 0) {
+      Libraries.cm().rdma_destroy_event_channel(handle);
+    }
+  }
+
+  /** Runs what an event or the end of a background call leads to. */
+  void guarded(Runnable step) {
+    try {
+      step.run();
+    } catch (PenstockException e) {
+      onFailure.accept(e);
+    }
   }
 
   private void dispatch() {
@@ -66,11 +96,7 @@ public final class CmChannel {
       // Acknowledged first, because destroying an id waits for that.
       RdmaCmEvent event = new RdmaCmEvent(out.pointer());
       cm.rdma_ack_cm_event(out.pointer());
-      try {
-        deliver(event);
-      } catch (PenstockException e) {
-        onFailure.accept(e);
-      }
+      guarded(() -> deliver(event));
     }
   }
 
@@ -88,7 +114,7 @@ public final class CmChannel {
       closed = true;
       List.copyOf(ids.values()).forEach(CmId::close);
       watch.cancel();
-      Libraries.cm().rdma_destroy_event_channel(handle);
+      release();
     }
   }
 }

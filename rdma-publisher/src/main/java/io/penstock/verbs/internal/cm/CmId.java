@@ -2,12 +2,15 @@ package io.penstock.verbs.internal.cm;
 
 import static java.util.Objects.requireNonNull;
 
+import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
 import io.penstock.spi.os.Errno;
 import io.penstock.spi.os.Natives;
 import io.penstock.verbs.internal.abi.Block;
+import io.penstock.verbs.internal.abi.Constants;
+import io.penstock.verbs.internal.abi.IbvPathData;
 import io.penstock.verbs.internal.abi.IbvPortAttr;
-import io.penstock.verbs.internal.abi.LibRdmacm;
+import io.penstock.verbs.internal.abi.IbvSaPathRec;
 import io.penstock.verbs.internal.abi.Libraries;
 import io.penstock.verbs.internal.abi.RdmaCmEvent;
 import io.penstock.verbs.internal.abi.RdmaCmId;
@@ -15,8 +18,10 @@ import io.penstock.verbs.internal.abi.RdmaConnParam;
 import io.penstock.verbs.internal.abi.RdmaJoinAttr;
 import io.penstock.verbs.internal.device.Device;
 import io.penstock.verbs.internal.device.Devices;
+import io.penstock.verbs.internal.device.Workers;
 import java.lang.ref.Reference;
 import java.net.InetSocketAddress;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -26,14 +31,17 @@ public final class CmId {
   private static final int RESOLVE_TIMEOUT_MILLIS = 5000;
 
   private final long handle;
-  private final Runnable onClosed;
+  private final CmChannel channel;
   private Consumer<RdmaCmEvent> onEvent = event -> {};
   private BiConsumer<CmId, RdmaCmEvent> onRequest = (id, event) -> id.close();
-  private boolean closed;
+  private volatile boolean closed;
 
-  CmId(long handle, Runnable onClosed) {
+  /** Whether another thread is resolving the route, so that the id must not be destroyed yet. */
+  private boolean lent;
+
+  CmId(long handle, CmChannel channel) {
     this.handle = handle;
-    this.onClosed = onClosed;
+    this.channel = channel;
   }
 
   public long handle() {
@@ -47,7 +55,8 @@ public final class CmId {
 
   void deliver(RdmaCmEvent event) {
     RdmaCmEvent.Type type = event.type();
-    if (type != null
+    if (!closed
+        && type != null
         && type != RdmaCmEvent.Type.RDMA_CM_EVENT_ADDR_CHANGE
         && type != RdmaCmEvent.Type.RDMA_CM_EVENT_TIMEWAIT_EXIT) {
       onEvent.accept(event);
@@ -73,6 +82,39 @@ public final class CmId {
     return requireNonNull(RdmaCmId.source(handle));
   }
 
+  /** Returns the route; null before it is resolved, and on iWARP. */
+  public @Nullable IbvSaPathRec route() {
+    return RdmaCmId.route(handle);
+  }
+
+  /** Sets the traffic class of a route that is yet to be resolved. */
+  public void setTrafficClass(int trafficClass) {
+    Block value = Block.of(new byte[] {(byte) trafficClass});
+    check(
+        "rdma_set_option",
+        setOption(Constants.RDMA_OPTION_ID, Constants.RDMA_OPTION_ID_TOS, value),
+        null);
+  }
+
+  /**
+   * Has a lost packet sent again after 4.096 µs times two to this power. A kernel that lacks the
+   * option keeps its own time, which is only slower.
+   */
+  public void suggestAckTimeout(int exponent) {
+    setOption(
+        Constants.RDMA_OPTION_ID,
+        Constants.RDMA_OPTION_ID_ACK_TIMEOUT,
+        Block.of(new byte[] {(byte) exponent}));
+  }
+
+  private int setOption(int level, int name, Block value) {
+    try {
+      return Libraries.cm().rdma_set_option(handle, level, name, value.address(), value.size());
+    } finally {
+      Reference.reachabilityFence(value);
+    }
+  }
+
   /** Returns 0, or the errno. */
   public int tryBind(InetSocketAddress address) {
     Block sockaddr = Block.of(address);
@@ -90,22 +132,56 @@ public final class CmId {
   }
 
   /**
-   * Finds the device and the route to a peer, from the bound address if there is one. Then, or at
-   * the first failure, the handler gets {@code ROUTE_RESOLVED} or the error, and all later events.
+   * Finds the device that leads to a peer, from the bound address if there is one. The handler gets
+   * {@code ADDR_RESOLVED} or the error, and all later events.
    */
-  public void resolve(InetSocketAddress peer, Consumer<RdmaCmEvent> handler) {
-    LibRdmacm cm = Libraries.cm();
-    onEvent =
-        event -> {
-          onEvent = handler;
-          if (event.type() != RdmaCmEvent.Type.RDMA_CM_EVENT_ADDR_RESOLVED
-              || cm.rdma_resolve_route(handle, RESOLVE_TIMEOUT_MILLIS) < 0) {
-            handler.accept(event);
-          }
-        };
+  public void resolveAddress(InetSocketAddress peer, Consumer<RdmaCmEvent> handler) {
+    onEvent = handler;
     Block to = Block.of(peer);
-    int result = cm.rdma_resolve_addr(handle, 0, to.address(), RESOLVE_TIMEOUT_MILLIS);
+    int result = Libraries.cm().rdma_resolve_addr(handle, 0, to.address(), RESOLVE_TIMEOUT_MILLIS);
     check("rdma_resolve_addr for " + peer.getAddress().getHostAddress(), result, to);
+  }
+
+  /**
+   * Finds the route, and reports {@code ROUTE_RESOLVED} or {@code ROUTE_ERROR}. Where ibacm runs,
+   * the call waits for that daemon, so another thread makes it.
+   *
+   * @param onRefused hears, on the loop, if the call fails and so no event will come
+   */
+  public void resolveRoute(Consumer<PenstockException> onRefused) {
+    try {
+      Workers.ROUTES.execute(
+          () -> {
+            boolean failed =
+                !closed && Libraries.cm().rdma_resolve_route(handle, RESOLVE_TIMEOUT_MILLIS) < 0;
+            int errno = failed ? Natives.errno() : 0;
+            channel.loop().execute(() -> takeBack(errno, onRefused));
+          });
+    } catch (RejectedExecutionException e) {
+      throw new PenstockException(
+          Reason.LIMIT_EXCEEDED,
+          "too many RDMA routes are being resolved; check that ibacm answers, or stop it");
+    }
+    lent = true;
+  }
+
+  private void takeBack(int errno, Consumer<PenstockException> onRefused) {
+    lent = false;
+    if (closed) {
+      destroy();
+    } else if (errno != 0) {
+      channel.guarded(
+          () ->
+              onRefused.accept(Errno.failure(Reason.CONNECT_FAILED, "rdma_resolve_route", errno)));
+    }
+  }
+
+  /**
+   * Uses a route that was resolved before, and reports {@code ROUTE_RESOLVED}; false if the kernel
+   * will not take it.
+   */
+  public boolean reuseRoute(IbvPathData route) {
+    return setOption(Constants.RDMA_OPTION_IB, Constants.RDMA_OPTION_IB_PATH, route) == 0;
   }
 
   public void connect(RdmaConnParam parameters) {
@@ -127,10 +203,18 @@ public final class CmId {
     Libraries.cm().rdma_disconnect(handle);
   }
 
-  /** Starts to join a group. A receiver's queue pair is attached as the join's event is read. */
-  public void join(RdmaJoinAttr group) {
-    int result = Libraries.cm().rdma_join_multicast_ex(handle, group.address(), 0);
-    check("rdma_join_multicast_ex", result, group);
+  /**
+   * Starts to join a group, and returns 0 or the errno. A receiver's queue pair is attached as the
+   * join's event is read.
+   */
+  public int tryJoin(RdmaJoinAttr group) {
+    try {
+      return Libraries.cm().rdma_join_multicast_ex(handle, group.address(), 0) < 0
+          ? Natives.errno()
+          : 0;
+    } finally {
+      Reference.reachabilityFence(group);
+    }
   }
 
   /** Detaches the queue pair, which cannot be destroyed before, and leaves the group. */
@@ -146,9 +230,15 @@ public final class CmId {
   public void close() {
     if (!closed) {
       closed = true;
-      onClosed.run();
-      Libraries.cm().rdma_destroy_id(handle);
+      if (!lent) {
+        destroy();
+      }
     }
+  }
+
+  private void destroy() {
+    Libraries.cm().rdma_destroy_id(handle);
+    channel.onDestroyed(this);
   }
 
   private static void check(String call, int result, @Nullable Block argument) {

@@ -13,6 +13,7 @@ import java.net.SocketException;
 import java.net.UnknownHostException;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -24,8 +25,11 @@ public final class DeviceChoice {
   private final @Nullable String name;
   private final @Nullable InetAddress address;
 
+  private final boolean takesIwarp;
+
   /** Takes a device's name, an IP address, or null for any device. */
-  public DeviceChoice(@Nullable String nameOrAddress) {
+  public DeviceChoice(@Nullable String nameOrAddress, boolean takesIwarp) {
+    this.takesIwarp = takesIwarp;
     address = nameOrAddress == null ? null : literal(nameOrAddress);
     name = address == null ? nameOrAddress : null;
     List<String> names = Devices.require().stream().map(Device::name).toList();
@@ -34,6 +38,35 @@ public final class DeviceChoice {
           Reason.TRANSPORT_UNAVAILABLE,
           "there is no RDMA device " + name + "; this host has " + String.join(", ", names));
     }
+    List<Device> allowed = Devices.list().stream().filter(this::allows).toList();
+    if (allowed.stream().noneMatch(this::canUse)) {
+      allowed.forEach(this::requireUsable);
+    }
+  }
+
+  private boolean canUse(Device device) {
+    return objection(device) == null;
+  }
+
+  /** Throws if a device is of a kind that is passed over. */
+  public void requireUsable(Device device) {
+    String objection = objection(device);
+    if (objection != null) {
+      throw new PenstockException(Reason.TRANSPORT_UNAVAILABLE, objection);
+    }
+  }
+
+  private @Nullable String objection(Device device) {
+    return switch (device.protocol()) {
+      case INFINIBAND -> null;
+      case IWARP ->
+          takesIwarp
+              ? null
+              : device.name()
+                  + " is an iWARP device, on which a completed put need not have arrived; to use it all the same, name verbs in transports(..)";
+      case OTHER ->
+          device.name() + " has no reliable connections, as is so on EFA and usNIC; use tcp";
+    };
   }
 
   private static @Nullable InetAddress literal(String text) {
@@ -78,7 +111,10 @@ public final class DeviceChoice {
       }
     }
     List<String> states =
-        Devices.list().stream().filter(this::allows).map(Device::portStates).toList();
+        Devices.list().stream()
+            .filter(this::allows)
+            .map(device -> Objects.requireNonNullElseGet(objection(device), device::portStates))
+            .toList();
     String wanted = peer == null ? "IP" : peer instanceof Inet6Address ? "IPv6" : "IPv4";
     throw new PenstockException(
         Reason.TRANSPORT_UNAVAILABLE,
@@ -104,7 +140,7 @@ public final class DeviceChoice {
     CmId id = channel.open(Constants.RDMA_PS_TCP);
     if (id.tryBind(new InetSocketAddress(candidate, 0)) == 0) {
       Device device = id.device();
-      if (device != null && allows(device) && id.port().isActive()) {
+      if (device != null && allows(device) && canUse(device) && id.port().isActive()) {
         return id;
       }
     }

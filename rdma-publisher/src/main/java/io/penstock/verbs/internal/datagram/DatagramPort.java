@@ -153,7 +153,19 @@ public abstract class DatagramPort extends Pollable implements PortProvider.Even
         counters.duplicates,
         counters.unauthenticated,
         counters.malformed,
+        counters.oversized,
+        counters.rejoins,
         receiver.senders());
+  }
+
+  @Override
+  public final void onOversized() {
+    counters.oversized++;
+  }
+
+  @Override
+  public final void onMembershipLost() {
+    counters.rejoins++;
   }
 
   @Override

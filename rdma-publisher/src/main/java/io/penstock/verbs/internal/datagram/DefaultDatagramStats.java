@@ -1,5 +1,6 @@
 package io.penstock.verbs.internal.datagram;
 
+import io.penstock.internal.send.Sender;
 import io.penstock.verbs.DatagramStats;
 import java.util.List;
 
@@ -14,6 +15,8 @@ record DefaultDatagramStats(
     long duplicates,
     long unauthenticated,
     long malformed,
+    long oversized,
+    long rejoins,
     List<Sender> senders)
     implements DatagramStats {
   /** One sender's sequence. */

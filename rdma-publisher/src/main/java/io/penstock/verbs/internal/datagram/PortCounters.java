@@ -9,4 +9,6 @@ final class PortCounters {
   long duplicates;
   long unauthenticated;
   long malformed;
+  long oversized;
+  long rejoins;
 }

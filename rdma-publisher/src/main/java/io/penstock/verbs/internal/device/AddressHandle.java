@@ -6,6 +6,7 @@ import io.penstock.verbs.internal.abi.IbvAhAttr;
 import io.penstock.verbs.internal.abi.Libraries;
 import io.penstock.verbs.internal.abi.RdmaCmEvent;
 import java.lang.ref.Reference;
+import org.jspecify.annotations.Nullable;
 
 /** Owns the address handle through which datagrams reach one queue pair or group. */
 public final class AddressHandle {
@@ -13,9 +14,15 @@ public final class AddressHandle {
   private final int queuePair;
   private final int queueKey;
 
-  /** Creates the handle for the destination that a SIDR reply or a join names. */
-  public AddressHandle(ProtectionDomain domain, RdmaCmEvent event) {
+  /**
+   * Creates the handle for the destination that a SIDR reply or a join names, in the event's
+   * traffic class unless one is given.
+   */
+  public AddressHandle(ProtectionDomain domain, RdmaCmEvent event, @Nullable Integer trafficClass) {
     IbvAhAttr path = event.path();
+    if (trafficClass != null) {
+      path.setTrafficClass(trafficClass);
+    }
     try {
       handle = Libraries.verbs().ibv_create_ah(domain.handle(), path.address());
     } finally {

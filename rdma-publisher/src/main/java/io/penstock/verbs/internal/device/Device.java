@@ -4,6 +4,7 @@ import io.penstock.PenstockException.Reason;
 import io.penstock.spi.os.Errno;
 import io.penstock.spi.os.Sizes;
 import io.penstock.verbs.internal.abi.IbvContext;
+import io.penstock.verbs.internal.abi.IbvDevice;
 import io.penstock.verbs.internal.abi.IbvDeviceAttr;
 import io.penstock.verbs.internal.abi.IbvPortAttr;
 import io.penstock.verbs.internal.abi.Libraries;
@@ -30,6 +31,10 @@ public final class Device {
 
   public String name() {
     return name;
+  }
+
+  public IbvDevice.Protocol protocol() {
+    return IbvDevice.protocol(context.device());
   }
 
   public IbvDeviceAttr limits() {
@@ -77,6 +82,9 @@ public final class Device {
             limits.maxPieces() + " pieces a request",
             limits.readDepth() + " reads in flight",
             limits.maxRegistrations() + " registrations"));
+    if (protocol() == IbvDevice.Protocol.IWARP) {
+      into.put(name + " protocol", "iWARP, on which a completed put need not have arrived");
+    }
     into.put(
         name + " atomics",
         switch (limits.atomics()) {

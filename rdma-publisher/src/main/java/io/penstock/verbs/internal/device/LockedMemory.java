@@ -11,6 +11,7 @@ import io.penstock.verbs.internal.abi.Block;
 public final class LockedMemory {
   private static final int RLIMIT_MEMLOCK = 8;
   private static final int EFAULT = 14;
+  private static final int EOPNOTSUPP = 95;
 
   private LockedMemory() {}
 
@@ -26,7 +27,7 @@ public final class LockedMemory {
   /** Returns the failure of a call that pins memory. At a limit of 0 the kernel says EPERM. */
   static PenstockException failure(String action, String call, int errno) {
     String text = "cannot " + action + ": ";
-    if (errno == EFAULT) {
+    if (call.equals("ibv_reg_mr") && (errno == EFAULT || errno == EOPNOTSUPP)) {
       return new PenstockException(
           Reason.UNSUPPORTED,
           text

@@ -1,10 +1,9 @@
 package io.penstock.verbs.internal.device;
 
-import io.penstock.spi.Registrar;
 import io.penstock.spi.Registration;
 import io.penstock.spi.os.Mapping;
+import io.penstock.verbs.internal.abi.Constants;
 import java.nio.ByteBuffer;
-import java.util.Set;
 
 /**
  * Registered memory that no peer can address.
@@ -18,10 +17,7 @@ public record PinnedBuffer(ByteBuffer bytes, long address, int localKey) {
     Mapping mapping = Mapping.anonymous(size);
     teardown.add(mapping::unmap);
     Registration registration =
-        domain.register(
-            mapping.address(),
-            size,
-            deviceWrites ? Set.of(Registrar.Access.LOCAL_WRITE) : Set.of());
+        domain.pin(mapping.address(), size, deviceWrites ? Constants.IBV_ACCESS_LOCAL_WRITE : 0);
     teardown.add(registration::close);
     return new PinnedBuffer(mapping.view(0, size), mapping.address(), registration.localKey());
   }

@@ -8,14 +8,20 @@ import io.penstock.spi.Registration;
 import io.penstock.spi.os.Natives;
 import io.penstock.spi.os.Sizes;
 import io.penstock.verbs.internal.abi.Constants;
+import io.penstock.verbs.internal.abi.IbvDevice;
 import io.penstock.verbs.internal.abi.Libraries;
 import java.util.Set;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Owns a protection domain, which lives until its creator, each queue pair and each registration
  * have released it. Thread-safe.
  */
 public final class ProtectionDomain implements Registrar {
+  /** The most memory that a progress thread pins itself, page by page. */
+  private static final long MAX_PINNED_AT_ONCE = 8 << 20;
+
   private final Device device;
   private final long handle;
   private int users = 1;
@@ -51,9 +57,55 @@ public final class ProtectionDomain implements Registrar {
   }
 
   @Override
+  public @Nullable Executor backgroundFor(long length) {
+    return length > MAX_PINNED_AT_ONCE ? Workers.PINNING : null;
+  }
+
+  @Override
   public Registration register(long address, long length, Set<Access> access) {
+    int flags = flags(access);
+    if (device.protocol() != IbvDevice.Protocol.IWARP
+        || !access.contains(Access.LOCAL_WRITE)
+        || access.contains(Access.REMOTE_WRITE)) {
+      return pin(address, length, flags);
+    }
+    // iWARP delivers a read's data as a write by the peer. If peers get a key, it must not carry
+    // that right, so the memory is registered twice.
+    Registration local =
+        pin(address, length, Constants.IBV_ACCESS_LOCAL_WRITE | Constants.IBV_ACCESS_REMOTE_WRITE);
+    if (!access.contains(Access.REMOTE_READ)) {
+      return local;
+    }
+    try {
+      return new TwoKeys(local, pin(address, length, flags));
+    } catch (RuntimeException e) {
+      local.close();
+      throw e;
+    }
+  }
+
+  private record TwoKeys(Registration local, Registration remote) implements Registration {
+    @Override
+    public int localKey() {
+      return local.localKey();
+    }
+
+    @Override
+    public int remoteKey() {
+      return remote.remoteKey();
+    }
+
+    @Override
+    public void close() {
+      remote.close();
+      local.close();
+    }
+  }
+
+  /** Registers a range with exactly these {@code IBV_ACCESS} flags. */
+  Registration pin(long address, long length, int flags) {
     retain();
-    long mr = Libraries.verbs().ibv_reg_mr(handle, address, length, flags(access));
+    long mr = Libraries.verbs().ibv_reg_mr(handle, address, length, flags);
     if (mr == 0) {
       int errno = Natives.errno();
       release();

@@ -19,10 +19,16 @@ public final class QueuePair {
   /** Devices do not state how much they take inline; they refuse to create the queue pair. */
   private static final int[] INLINE_ATTEMPTS = {256, 64, 0};
 
+  /** A card that refuses a send queue this short has another reason than its length. */
+  private static final int SHORT_QUEUE = 64;
+
+  private record Granted(int sends, int inlineBytes) {}
+
   /**
    * What a queue pair holds.
    *
    * @param type {@code IBV_QPT_RC} or {@code IBV_QPT_UD}
+   * @param sends the most slots of the send queue; above 64 the device may grant fewer
    * @param pieces the most pieces of one send
    * @param receiveBytes the size of each receive buffer
    */
@@ -35,6 +41,7 @@ public final class QueuePair {
   private final ReceiveQueue receives;
   private final int number;
   private volatile @Nullable String fatalEvent;
+  private boolean unanswered;
 
   /**
    * Creates a queue pair on a connection manager's id, and posts all its receives. Once the
@@ -60,7 +67,7 @@ public final class QueuePair {
     // After a failure every request completes, signalled or not, and an overrun is fatal.
     int entries = shape.sends() + shape.receives();
     completions = new CompletionQueue(device, entries, loop, wake, calls, teardown);
-    int inlineBytes = create(cmId, domain, shape, completions.handle());
+    Granted granted = create(cmId, domain, shape, completions.handle());
     teardown.add(() -> Libraries.cm().rdma_destroy_qp(cmId));
     long handle = RdmaCmId.queuePair(cmId);
     number = IbvQp.number(handle);
@@ -73,30 +80,39 @@ public final class QueuePair {
     teardown.add(device.asyncEvents().subscribe(loop, handle, onBroken));
     teardown.add(device.asyncEvents().subscribe(loop, completions.handle(), onBroken));
     IbvContext context = device.context();
-    sends = new SendQueue(context, handle, shape.sends(), shape.pieces(), inlineBytes, calls);
+    sends =
+        new SendQueue(
+            context, handle, granted.sends(), shape.pieces(), granted.inlineBytes(), calls);
     receives =
         new ReceiveQueue(context, handle, buffers, shape.receives(), shape.receiveBytes(), calls);
     receives.post();
   }
 
-  /** Returns how many bytes the new queue pair takes inline. */
-  private static int create(long cmId, ProtectionDomain domain, Shape shape, long cq) {
+  /**
+   * Asks for less until the device agrees. Its stated limit is no help: ConnectX counts blocks of
+   * 64 bytes against it, of which a request takes several.
+   */
+  private static Granted create(long cmId, ProtectionDomain domain, Shape shape, long cq) {
     int errno = 0;
-    for (int inlineBytes : INLINE_ATTEMPTS) {
-      IbvQpInitAttr attributes =
-          new IbvQpInitAttr(
-              shape.type(), cq, shape.sends(), shape.receives(), shape.pieces(), inlineBytes);
-      try {
-        if (Libraries.cm().rdma_create_qp(cmId, domain.handle(), attributes.address()) == 0) {
-          return attributes.inlineBytes();
+    for (int sends = shape.sends(); ; sends -= sends / 4) {
+      for (int inlineBytes : INLINE_ATTEMPTS) {
+        IbvQpInitAttr attributes =
+            new IbvQpInitAttr(
+                shape.type(), cq, sends, shape.receives(), shape.pieces(), inlineBytes);
+        try {
+          if (Libraries.cm().rdma_create_qp(cmId, domain.handle(), attributes.address()) == 0) {
+            return new Granted(sends, attributes.inlineBytes());
+          }
+          errno = Natives.errno();
+        } finally {
+          Reference.reachabilityFence(attributes);
         }
-        errno = Natives.errno();
-      } finally {
-        Reference.reachabilityFence(attributes);
+      }
+      if (sends <= SHORT_QUEUE) {
+        String action = "create a queue pair " + sends + " deep on " + domain.device().name();
+        throw LockedMemory.failure(action, "rdma_create_qp", errno);
       }
     }
-    String action = "create a queue pair " + shape.sends() + " deep on " + domain.device().name();
-    throw LockedMemory.failure(action, "rdma_create_qp", errno);
   }
 
   public int number() {
@@ -128,6 +144,11 @@ public final class QueuePair {
         : new PenstockException(Reason.TRANSPORT_ERROR, device.name() + " reported " + event);
   }
 
+  /** Returns whether a {@link #failure} was the card giving up on a request. */
+  public boolean wentUnanswered() {
+    return unanswered;
+  }
+
   /** Explains a failed entry of the completion queue's batch. */
   public PenstockException failure(int index) {
     IbvWc batch = completions.batch();
@@ -141,6 +162,7 @@ public final class QueuePair {
     }
     String text = "a request on " + device.name() + " failed with " + batch.failure(index);
     if (batch.wentUnanswered(index)) {
+      unanswered = true;
       return new PenstockException(Reason.PEER_LOST, text + ": the peer no longer answers");
     }
     return batch.wasFlushed(index)

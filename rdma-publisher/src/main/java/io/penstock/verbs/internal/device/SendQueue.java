@@ -42,6 +42,10 @@ public final class SendQueue {
     lastSlot = slots - 1;
   }
 
+  public int slots() {
+    return slots;
+  }
+
   public int inlineBytes() {
     return inlineBytes;
   }
@@ -86,7 +90,12 @@ public final class SendQueue {
     requests.setRemote(lastSlot, address, remoteKey);
   }
 
+  /**
+   * Describes an atomic, with a fence: without one a card may run it before an earlier read or
+   * atomic has read.
+   */
   public void atomic(long address, int remoteKey, long compareOrAdd, long swap) {
+    requests.setFence(lastSlot);
     requests.setAtomic(lastSlot, address, remoteKey, compareOrAdd, swap);
   }
 

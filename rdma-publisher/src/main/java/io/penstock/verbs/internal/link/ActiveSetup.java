@@ -1,11 +1,14 @@
 package io.penstock.verbs.internal.link;
 
+import static java.util.Objects.requireNonNull;
+
 import io.penstock.spi.SetupChannel;
 import io.penstock.verbs.internal.abi.Constants;
 import io.penstock.verbs.internal.abi.RdmaCmEvent;
 import io.penstock.verbs.internal.abi.RdmaConnParam;
 import io.penstock.verbs.internal.cm.CmChannel;
 import io.penstock.verbs.internal.cm.CmId;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +17,8 @@ import org.jspecify.annotations.Nullable;
  * The end that called {@code connect}. It waits for the other's parameters, then connects to it.
  */
 final class ActiveSetup extends Setup {
+  private static final long PROBE_MILLIS = 1500;
+
   private @Nullable CmChannel awaitingParameters;
 
   ActiveSetup(VerbsDomain domain, SetupChannel channel) {
@@ -34,11 +39,26 @@ final class ActiveSetup extends Setup {
       fail("the peer's verbs set-up message is out of turn, or of another version");
       return;
     }
+    InetAddress peer = theirs.address().getAddress();
+    // Without another transport to turn to, trying again is all there is.
+    String earlier = channel.hasFallback() ? domain.failedPaths().get(peer) : null;
+    if (earlier != null) {
+      fail("it failed less than a minute ago: " + earlier);
+      return;
+    }
+    // Just ahead of core's deadline, which could neither name the cause nor remember it.
+    unlessDecided(
+        channel.remainingNanos() / 10 * 9,
+        () ->
+            failPath(
+                peer,
+                peer.getHostAddress()
+                    + " does not answer over RDMA; check that no firewall drops RoCE, which is UDP port 4791, and test the path with `rping`"));
     CmId id =
         domain.choice().isOpen()
             ? cm.open(Constants.RDMA_PS_TCP)
-            : domain.choice().bind(cm, handshakeAddress(), theirs.address().getAddress());
-    id.resolve(inOurScope(theirs.address()), event -> onEvent(id, event, theirs));
+            : domain.choice().bind(cm, handshakeAddress(), peer);
+    id.resolveAddress(inOurScope(theirs.address()), event -> onEvent(id, event, theirs));
   }
 
   /** A link-local address needs an interface, which only the handshake's socket can tell. */
@@ -50,13 +70,25 @@ final class ActiveSetup extends Setup {
   }
 
   private void onEvent(CmId id, RdmaCmEvent event, QueuePairParameters theirs) {
-    if (event.type() == RdmaCmEvent.Type.RDMA_CM_EVENT_ROUTE_RESOLVED) {
-      QueuePairParameters ours = QueuePairParameters.of(theirs.tokenHigh(), theirs.tokenLow(), id);
+    if (event.type() == RdmaCmEvent.Type.RDMA_CM_EVENT_ADDR_RESOLVED) {
+      domain.choice().requireUsable(requireNonNull(id.device()));
+      // Both options become part of the route, from which the listener's queue pair takes them.
+      Integer trafficClass =
+          domain.trafficClass() != null ? domain.trafficClass() : theirs.trafficClass();
+      if (trafficClass != null) {
+        id.setTrafficClass(trafficClass);
+      }
+      shortenAckTimeout(id);
+      id.resolveRoute(cause -> fail(cause.getMessage()));
+    } else if (event.type() == RdmaCmEvent.Type.RDMA_CM_EVENT_ROUTE_RESOLVED) {
+      checkMtu(id, theirs.mtu());
+      QueuePairParameters ours =
+          QueuePairParameters.of(theirs.tokenHigh(), theirs.tokenLow(), id, domain.trafficClass());
       prepareLink(id, ours, theirs);
       int readDepth = Math.min(ours.readDepth(), theirs.readDepth());
       id.connect(RdmaConnParam.reliable(ours.encode(), readDepth));
     } else {
-      conclude(id, event, theirs);
+      conclude(id, event, theirs, PROBE_MILLIS);
     }
   }
 }

@@ -213,6 +213,17 @@ final class Outbound {
     return finished;
   }
 
+  /** Posts the first request, a packet that the peer ignores, and returns its number. */
+  long postProbe() {
+    long request = queue.begun();
+    claimStart = nextStart();
+    ring.bytes().putLong(ringOffset(claimStart), PacketHeader.PROBE_FRAME);
+    commit(PacketHeader.PROBE_PACKET, null);
+    signal();
+    flush();
+    return request;
+  }
+
   /** Returns whether sends may still be under way, with no transfer among them. */
   boolean hasOnlySendsOutstanding() {
     return queue.outstanding() > 0 && transfers == transfersDone;
@@ -224,9 +235,10 @@ final class Outbound {
    */
   long postMarker() {
     long request = queue.begun();
-    queue.begin(Constants.IBV_WR_RDMA_WRITE);
+    int slot = queue.begin(Constants.IBV_WR_RDMA_WRITE);
     queue.remote(0, 0);
-    queue.signal();
+    end(slot);
+    signal();
     queue.post();
     return request;
   }

@@ -14,6 +14,12 @@ final class PacketHeader {
 
   static final int MAX_PACKET = SLOT_BYTES - SIZE;
 
+  /** With the header, a probe fills the largest MTU that there is. */
+  static final int PROBE_PACKET = (4 << 10) - SIZE;
+
+  /** The wire format's header of a frame that fills a probe, and whose type every peer skips. */
+  static final long PROBE_FRAME = 255L << 24 | (PROBE_PACKET - Long.BYTES);
+
   private PacketHeader() {}
 
   static void write(ByteBuffer into, int at, int credits) {

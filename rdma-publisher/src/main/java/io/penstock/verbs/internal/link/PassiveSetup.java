@@ -1,7 +1,10 @@
 package io.penstock.verbs.internal.link;
 
+import static java.util.Objects.requireNonNull;
+
 import io.penstock.spi.SetupChannel;
 import io.penstock.spi.os.Entropy;
+import io.penstock.verbs.internal.abi.IbvDevice;
 import io.penstock.verbs.internal.abi.RdmaCmEvent;
 import io.penstock.verbs.internal.abi.RdmaConnParam;
 import io.penstock.verbs.internal.cm.CmChannel;
@@ -15,6 +18,13 @@ import java.nio.ByteBuffer;
 final class PassiveSetup extends Setup {
   private static final int BACKLOG = 8;
 
+  /**
+   * Longer than the connector waits, so that it is the one to find a bad path, and remembers it.
+   */
+  private static final long PROBE_MILLIS = 2000;
+
+  private boolean accepted;
+
   PassiveSetup(VerbsDomain domain, SetupChannel channel) {
     super(domain, channel);
   }
@@ -23,7 +33,8 @@ final class PassiveSetup extends Setup {
   void open(CmChannel cm) {
     CmId listener = domain.choice().bind(cm, handshakeAddress(), null);
     QueuePairParameters ours =
-        QueuePairParameters.of(Entropy.nextLong(), Entropy.nextLong(), listener);
+        QueuePairParameters.of(
+            Entropy.nextLong(), Entropy.nextLong(), listener, domain.trafficClass());
     listener.onEvent(event -> fail("the RDMA listener ended with " + event));
     listener.listen(BACKLOG, (id, request) -> onRequest(listener, ours, id, request));
     // Sent last, because the peer connects as soon as it has the address.
@@ -32,15 +43,24 @@ final class PassiveSetup extends Setup {
 
   private void onRequest(CmId listener, QueuePairParameters ours, CmId id, RdmaCmEvent request) {
     QueuePairParameters theirs = QueuePairParameters.decode(request.privateData());
-    if (theirs == null || !theirs.hasTokenOf(ours)) {
+    if (accepted || theirs == null || !theirs.hasTokenOf(ours)) {
       // Anyone on the RDMA network can reach the listener. It stays open, so that a stranger's
       // request does not end the set-up.
       id.reject();
       return;
     }
-    listener.close();
+    accepted = true;
+    checkMtu(id, ours.mtu());
+    shortenAckTimeout(id);
     prepareLink(id, ours, theirs);
-    id.onEvent(event -> conclude(id, event, theirs));
+    // iWARP runs on TCP, which finds the path's MTU itself, and only its connector may send first.
+    boolean iwarp = requireNonNull(id.device()).protocol() == IbvDevice.Protocol.IWARP;
+    id.onEvent(
+        event -> {
+          // No earlier: irdma fails the accept of a request whose listener has gone.
+          listener.close();
+          conclude(id, event, theirs, iwarp ? 0 : PROBE_MILLIS);
+        });
     id.accept(RdmaConnParam.reliable(new byte[0], Math.min(ours.readDepth(), theirs.readDepth())));
   }
 

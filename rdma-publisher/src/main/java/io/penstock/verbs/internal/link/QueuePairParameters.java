@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.penstock.spi.LinkLimits;
 import io.penstock.verbs.internal.abi.IbvDeviceAttr;
+import io.penstock.verbs.internal.abi.IbvPortAttr;
 import io.penstock.verbs.internal.cm.CmId;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -19,6 +20,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param tokenHigh half of the random number that ties the request to the handshake
  * @param address where this end is bound
+ * @param mtu the most payload of one packet at this end's port; 0 from release 0.1.0
+ * @param trafficClass the class that this end was given, if any
  */
 record QueuePairParameters(
     long tokenHigh,
@@ -26,11 +29,17 @@ record QueuePairParameters(
     InetSocketAddress address,
     int maxTransfer,
     int readDepth,
-    LinkLimits.Atomics atomics) {
+    LinkLimits.Atomics atomics,
+    int mtu,
+    @Nullable Integer trafficClass) {
   private static final byte VERSION = 1;
 
+  // Release 0.1.0 sends and reads only what comes before these.
+  private static final int MTU = 42;
+  private static final int TRAFFIC_CLASS = 44;
+
   /** A connection request has room for 56 bytes. */
-  private static final int SIZE = 42;
+  private static final int SIZE = 46;
 
   /** A kind's place here is its number on the wire. */
   private static final List<LinkLimits.Atomics> ATOMICS =
@@ -40,15 +49,19 @@ record QueuePairParameters(
   private static final int MAX_TRANSFER = 1 << 20;
 
   /** Returns the parameters of the device and port that an id is bound to. */
-  static QueuePairParameters of(long tokenHigh, long tokenLow, CmId id) {
+  static QueuePairParameters of(
+      long tokenHigh, long tokenLow, CmId id, @Nullable Integer trafficClass) {
+    IbvPortAttr port = id.port();
     IbvDeviceAttr limits = requireNonNull(id.device()).limits();
     return new QueuePairParameters(
         tokenHigh,
         tokenLow,
         id.localAddress(),
-        (int) Math.min(id.port().maxMessageBytes(), MAX_TRANSFER),
+        (int) Math.min(port.maxMessageBytes(), MAX_TRANSFER),
         Math.min(limits.readDepth(), MAX_READ_DEPTH),
-        limits.atomics());
+        limits.atomics(),
+        port.mtuBytes(),
+        trafficClass);
   }
 
   /** Compares in constant time. */
@@ -69,12 +82,18 @@ record QueuePairParameters(
         .putLong(tokenLow)
         .putShort((short) address.getPort())
         .put(ip)
+        .putShort(MTU, (short) mtu)
+        .putShort(TRAFFIC_CLASS, (short) (trafficClass == null ? 0 : trafficClass + 1))
         .array();
   }
 
   /** Returns null if the bytes are not parameters of this version. */
   static @Nullable QueuePairParameters decode(ByteBuffer from) {
-    if (from.remaining() < SIZE || from.get() != VERSION) {
+    boolean whole = from.remaining() >= SIZE;
+    int mtu = whole ? Short.toUnsignedInt(from.getShort(from.position() + MTU)) : 0;
+    int trafficClass =
+        whole ? Short.toUnsignedInt(from.getShort(from.position() + TRAFFIC_CLASS)) - 1 : -1;
+    if (from.remaining() < MTU || from.get() != VERSION) {
       return null;
     }
     int readDepth = from.get();
@@ -82,6 +101,7 @@ record QueuePairParameters(
     int ipLength = from.get();
     int maxTransfer = from.getInt();
     if (readDepth < 1
+        || trafficClass > 255
         || atomics < 0
         || atomics >= ATOMICS.size()
         || (ipLength != 4 && ipLength != 16)
@@ -96,7 +116,14 @@ record QueuePairParameters(
     try {
       InetSocketAddress address = new InetSocketAddress(InetAddress.getByAddress(ip), port);
       return new QueuePairParameters(
-          tokenHigh, tokenLow, address, maxTransfer, readDepth, ATOMICS.get(atomics));
+          tokenHigh,
+          tokenLow,
+          address,
+          maxTransfer,
+          readDepth,
+          ATOMICS.get(atomics),
+          mtu,
+          trafficClass < 0 ? null : trafficClass);
     } catch (UnknownHostException e) {
       throw new AssertionError("an address of 4 or 16 bytes is always valid", e);
     }

@@ -7,23 +7,30 @@ import io.penstock.spi.LinkSetup;
 import io.penstock.spi.SetupChannel;
 import io.penstock.spi.TransportSettings;
 import io.penstock.verbs.internal.cm.DeviceChoice;
+import io.penstock.verbs.internal.cm.HostCache;
 import io.penstock.verbs.internal.device.Device;
 import io.penstock.verbs.internal.device.Devices;
 import io.penstock.verbs.internal.device.LockedMemory;
 import io.penstock.verbs.internal.device.ProtectionDomain;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** A node's share of the devices: one protection domain on each that it uses. */
 public final class VerbsDomain implements Domain {
   private final DeviceChoice choice;
   private final int sendQueueDepth;
+  private final @Nullable Integer trafficClass;
+  private final HostCache<String> failedPaths =
+      new HostCache<>(Duration.ofMinutes(1), System::nanoTime);
   private final Map<Device, ProtectionDomain> domains = new HashMap<>();
   private boolean closed;
 
   public VerbsDomain(TransportSettings settings) {
-    choice = new DeviceChoice(settings.rdmaDevice());
+    choice = new DeviceChoice(settings.rdmaDevice(), settings.named());
+    trafficClass = settings.rdmaTrafficClass();
     sendQueueDepth = settings.sendQueueDepth();
   }
 
@@ -45,6 +52,19 @@ public final class VerbsDomain implements Domain {
 
   public DeviceChoice choice() {
     return choice;
+  }
+
+  /** Returns the traffic class that the node was given, if any. */
+  public @Nullable Integer trafficClass() {
+    return trafficClass;
+  }
+
+  /**
+   * Returns why RDMA lately failed to reach some peers, so that each connect need not wait to find
+   * it out.
+   */
+  HostCache<String> failedPaths() {
+    return failedPaths;
   }
 
   public int sendQueueDepth() {

@@ -3,6 +3,7 @@ package io.penstock.verbs.internal.link;
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
 import io.penstock.Status;
+import io.penstock.spi.EventLoop;
 import io.penstock.spi.Link;
 import io.penstock.spi.LinkEvents;
 import io.penstock.spi.LinkLimits;
@@ -33,10 +34,13 @@ final class VerbsLink implements Link {
   private static final Logger LOG = LoggerFactory.getLogger(VerbsLink.class);
   private static final int MAX_PIECES = 8;
   private static final int MIN_GATHERED_PACKET = 2 << 10;
-  private static final long LINGER_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+
+  /** Long enough for a lost packet to be sent again. */
+  private static final long LINGER_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
   private final CmId id;
   private final ProtectionDomain domain;
+  private final EventLoop loop;
   private final Socket socket;
   private final Teardown teardown;
   private final QueuePair queuePair;
@@ -61,6 +65,7 @@ final class VerbsLink implements Link {
       Teardown teardown) {
     this.id = id;
     this.domain = domain;
+    this.loop = channel.loop();
     this.socket = channel.socket();
     this.teardown = teardown;
     IbvDeviceAttr device = domain.device().limits();
@@ -75,8 +80,9 @@ final class VerbsLink implements Link {
     QueuePair.Shape shape =
         new QueuePair.Shape(
             Constants.IBV_QPT_RC, slots, pieces, Credit.RECEIVES, PacketHeader.SLOT_BYTES);
-    queuePair = new QueuePair(id.handle(), domain, shape, channel.loop(), this::wake, teardown);
-    outbound = new Outbound(queuePair.sends(), credit, slots - Outbound.SPARE_SLOTS, headers, ring);
+    queuePair = new QueuePair(id.handle(), domain, shape, loop, this::wake, teardown);
+    int depth = queuePair.sends().slots() - Outbound.SPARE_SLOTS;
+    outbound = new Outbound(queuePair.sends(), credit, depth, headers, ring);
     int gather = Math.min(pieces - Outbound.OWN_PIECES, device.maxReadPieces());
     limits =
         new LinkLimits(
@@ -88,6 +94,21 @@ final class VerbsLink implements Link {
             null,
             true,
             ours.atomics() == LinkLimits.Atomics.NONE ? ours.atomics() : theirs.atomics());
+  }
+
+  /**
+   * Sends a packet of full size, before the start. The peer starts only after this side has
+   * accepted the link, so until then nothing but its own probe can arrive.
+   */
+  void probe(long timeoutNanos, RequestWatch.Outcome outcome) {
+    watch(outbound.postProbe(), timeoutNanos, outcome);
+  }
+
+  private void watch(long request, long timeoutNanos, RequestWatch.Outcome outcome) {
+    RequestWatch watch = new RequestWatch(this, queuePair, request, loop, timeoutNanos, outcome);
+    teardown.add(watch::cancel);
+    events = watch;
+    watch.wake();
   }
 
   @Override
@@ -274,38 +295,56 @@ final class VerbsLink implements Link {
   @Override
   public void close(Runnable unreachable) {
     events = null;
+    Linger linger = new Linger(unreachable);
+    if (ending != null || !outbound.hasOnlySendsOutstanding()) {
+      linger.finish();
+      return;
+    }
+    long marker;
     try {
-      if (ending == null && outbound.hasOnlySendsOutstanding()) {
-        linger();
-      }
+      marker = outbound.postMarker();
     } catch (PenstockException e) {
-      LOG.debug("the last packets on {} may not have arrived", domain.device().name(), e);
-    } finally {
+      linger.onFailed(e);
+      return;
+    }
+    watch(marker, LINGER_NANOS, linger);
+  }
+
+  /**
+   * Lets the last packets arrive, which closing a socket does by itself and destroying a queue pair
+   * does not. They lie in the link's own memory, and core keeps the loop running until the peer is
+   * unreachable.
+   */
+  private final class Linger implements RequestWatch.Outcome {
+    private final Runnable unreachable;
+
+    Linger(Runnable unreachable) {
+      this.unreachable = unreachable;
+    }
+
+    @Override
+    public void onArrived() {
+      finish();
+    }
+
+    @Override
+    public void onUnanswered() {
+      LOG.debug("the last packets on {} were not answered", domain.device().name());
+      finish();
+    }
+
+    @Override
+    public void onFailed(PenstockException cause) {
+      LOG.debug("the last packets on {} may not have arrived", domain.device().name(), cause);
+      finish();
+    }
+
+    void finish() {
       // The teardown destroys the queue pair, which is the peer's only way into this memory, so
       // unreachable must come after it.
       id.disconnect();
       teardown.run();
       unreachable.run();
-    }
-  }
-
-  /**
-   * Lets the last packets arrive, which closing a socket does by itself and destroying a queue pair
-   * does not. The peer's device answers without its process, so this takes one round trip. It
-   * cannot be left to the loop, which may be about to stop.
-   */
-  private void linger() {
-    long marker = outbound.postMarker();
-    IbvWc batch = queuePair.completions().batch();
-    long deadline = System.nanoTime() + LINGER_NANOS;
-    while (System.nanoTime() - deadline < 0) {
-      int count = queuePair.completions().poll();
-      for (int index = 0; index < count; index++) {
-        if (batch.id(index) == marker || !batch.succeeded(index)) {
-          return;
-        }
-      }
-      Thread.onSpinWait();
     }
   }
 }

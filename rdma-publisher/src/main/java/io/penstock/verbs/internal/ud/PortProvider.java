@@ -23,6 +23,12 @@ public interface PortProvider {
     /** Returns the reply to a peer's request, which may come padded; null rejects it. */
     byte @Nullable [] onRequest(ByteBuffer request);
 
+    /** Notes a datagram that was dropped for being longer than the port's MTU. */
+    void onOversized();
+
+    /** Notes that the network has dropped the port from its group, which it now joins again. */
+    void onMembershipLost();
+
     /** Asks to be polled. */
     void wake();
 

@@ -5,14 +5,20 @@ import io.penstock.PenstockException.Reason;
 import io.penstock.spi.EventLoop;
 import io.penstock.spi.os.Errno;
 import io.penstock.verbs.internal.abi.Constants;
+import io.penstock.verbs.internal.abi.IbvDevice;
+import io.penstock.verbs.internal.abi.IbvPathData;
+import io.penstock.verbs.internal.abi.IbvSaPathRec;
 import io.penstock.verbs.internal.abi.RdmaCmEvent;
 import io.penstock.verbs.internal.abi.RdmaConnParam;
 import io.penstock.verbs.internal.cm.CmChannel;
 import io.penstock.verbs.internal.cm.CmId;
-import io.penstock.verbs.internal.cm.DeviceChoice;
+import io.penstock.verbs.internal.cm.HostCache;
 import io.penstock.verbs.internal.device.Device;
 import io.penstock.verbs.internal.device.Teardown;
+import io.penstock.verbs.internal.link.VerbsDomain;
 import java.net.InetSocketAddress;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -32,15 +38,24 @@ class SidrPort implements PortProvider.Port {
   private final CmChannel channel;
   private final InetSocketAddress address;
   private final Teardown teardown;
+  private final @Nullable Integer trafficClass;
+
+  /**
+   * Spares a run of requests to one host all but one question to the subnet manager, or to ibacm.
+   * Nothing reports a route that has changed, so none is kept for long.
+   */
+  private final HostCache<IbvPathData> routes =
+      new HostCache<>(Duration.ofSeconds(10), System::nanoTime);
 
   SidrPort(
       EventLoop loop,
       InetSocketAddress wanted,
-      DeviceChoice choice,
+      VerbsDomain domain,
       PortProvider.Events events,
       Teardown teardown) {
     this.events = events;
     this.teardown = teardown;
+    trafficClass = domain.trafficClass();
     channel = new CmChannel(loop, events::onFailed);
     teardown.add(channel::close);
     id = channel.open(Constants.RDMA_PS_UDP);
@@ -52,7 +67,11 @@ class SidrPort implements PortProvider.Port {
           (errno == 0 ? "it names no single RDMA device" : Errno.describe("rdma_bind_addr", errno))
               + "; give an address of an RDMA port's network interface, with a free port or 0");
     }
-    if (!choice.allows(device)) {
+    if (device.protocol() != IbvDevice.Protocol.INFINIBAND) {
+      throw cannotBind(
+          wanted, "it belongs to " + device.name() + ", which is neither InfiniBand nor RoCE");
+    }
+    if (!domain.choice().allows(device)) {
       throw cannotBind(
           wanted, "it belongs to " + device.name() + ", which rdmaDevice(..) rules out");
     }
@@ -119,7 +138,10 @@ class SidrPort implements PortProvider.Port {
       if (errno != 0) {
         throw Errno.failure(Reason.CONNECT_FAILED, "rdma_bind_addr", errno);
       }
-      requestId.resolve(peer, event -> onProgress(requestId, event, peer, request, handler));
+      if (trafficClass != null) {
+        requestId.setTrafficClass(trafficClass);
+      }
+      requestId.resolveAddress(peer, new Exchange(requestId, peer, request, handler)::onEvent);
     } catch (RuntimeException e) {
       requestId.close();
       throw e;
@@ -127,26 +149,63 @@ class SidrPort implements PortProvider.Port {
     return requestId::close;
   }
 
-  private void onProgress(
-      CmId requestId,
-      RdmaCmEvent event,
-      InetSocketAddress peer,
-      byte[] request,
-      PortProvider.ReplyHandler handler) {
-    if (event.type() == RdmaCmEvent.Type.RDMA_CM_EVENT_ROUTE_RESOLVED) {
-      try {
-        requestId.connect(RdmaConnParam.sidr(request, 0));
-      } catch (PenstockException e) {
-        requestId.close();
-        handler.onFailed(e);
-      }
-      return;
+  /** One request on its way: address, route, request and reply. */
+  private final class Exchange {
+    private final CmId requestId;
+    private final InetSocketAddress peer;
+    private final byte[] request;
+    private final PortProvider.ReplyHandler handler;
+    private boolean reusedRoute;
+
+    Exchange(
+        CmId requestId, InetSocketAddress peer, byte[] request, PortProvider.ReplyHandler handler) {
+      this.requestId = requestId;
+      this.peer = peer;
+      this.request = request;
+      this.handler = handler;
     }
-    requestId.close();
-    if (event.type() == RdmaCmEvent.Type.RDMA_CM_EVENT_ESTABLISHED) {
-      handler.onReply(event.privateData(), () -> path(event));
-    } else {
-      handler.onFailed(explain(event, format(peer)));
+
+    void onEvent(RdmaCmEvent event) {
+      if (event.type() == RdmaCmEvent.Type.RDMA_CM_EVENT_ADDR_RESOLVED) {
+        attempt(this::findRoute);
+      } else if (event.type() == RdmaCmEvent.Type.RDMA_CM_EVENT_ROUTE_RESOLVED) {
+        attempt(this::send);
+      } else if (event.type() == RdmaCmEvent.Type.RDMA_CM_EVENT_ESTABLISHED) {
+        requestId.close();
+        handler.onReply(event.privateData(), () -> path(event));
+      } else {
+        fail(explain(event, format(peer)));
+      }
+    }
+
+    /** A failure ends this request, and not the port. */
+    private void attempt(Runnable step) {
+      try {
+        step.run();
+      } catch (PenstockException e) {
+        fail(e);
+      }
+    }
+
+    private void findRoute() {
+      IbvPathData known = routes.get(peer.getAddress());
+      reusedRoute = known != null && requestId.reuseRoute(known);
+      if (!reusedRoute) {
+        requestId.resolveRoute(this::fail);
+      }
+    }
+
+    private void send() {
+      IbvSaPathRec route = reusedRoute ? null : requestId.route();
+      if (route != null) {
+        routes.put(peer.getAddress(), new IbvPathData(route));
+      }
+      requestId.connect(RdmaConnParam.sidr(request, 0));
+    }
+
+    private void fail(PenstockException cause) {
+      requestId.close();
+      handler.onFailed(cause);
     }
   }
 

@@ -8,7 +8,6 @@ import io.penstock.verbs.internal.abi.Constants;
 import io.penstock.verbs.internal.abi.IbvGrh;
 import io.penstock.verbs.internal.abi.IbvWc;
 import io.penstock.verbs.internal.abi.RdmaCmEvent;
-import io.penstock.verbs.internal.abi.RdmaJoinAttr;
 import io.penstock.verbs.internal.device.AddressHandle;
 import io.penstock.verbs.internal.device.PinnedBuffer;
 import io.penstock.verbs.internal.device.ProtectionDomain;
@@ -24,6 +23,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** A port with an unreliable datagram queue pair. */
 final class UdPort extends SidrPort implements PortProvider.QueuePort {
@@ -31,7 +31,15 @@ final class UdPort extends SidrPort implements PortProvider.QueuePort {
   private static final int RECEIVES = 128;
   private static final int REPOST_BATCH = 8;
 
+  /**
+   * What a receive buffer holds, whatever the port's own MTU: a sender's may be larger, and a
+   * datagram that overflows its buffer can break the queue pair.
+   */
+  private static final int MAX_MTU = 4096;
+
+  private final EventLoop loop;
   private final ProtectionDomain memory;
+  private final @Nullable Integer trafficClass;
   private final Teardown teardown;
   private final int mtu;
   private final int depth;
@@ -51,7 +59,11 @@ final class UdPort extends SidrPort implements PortProvider.QueuePort {
       boolean receiving,
       PortProvider.Events events,
       Teardown teardown) {
-    super(loop, address, domain.choice(), events, teardown);
+    super(loop, address, domain, events, teardown);
+    this.loop = loop;
+    // RoCE gives a group class 0, whatever the id was told. On InfiniBand the subnet manager
+    // decides.
+    trafficClass = id.port().isEthernet() ? domain.trafficClass() : null;
     this.teardown = teardown;
     memory = domain.on(requireNonNull(id.device()));
     mtu = id.port().mtuBytes();
@@ -61,7 +73,7 @@ final class UdPort extends SidrPort implements PortProvider.QueuePort {
     teardown.add(() -> paths.forEach(path -> path.handle.close()));
     QueuePair.Shape shape =
         new QueuePair.Shape(
-            Constants.IBV_QPT_UD, depth, 1, receiving ? RECEIVES : 1, IbvGrh.SIZE + mtu);
+            Constants.IBV_QPT_UD, depth, 1, receiving ? RECEIVES : 1, IbvGrh.SIZE + MAX_MTU);
     queuePair = new QueuePair(id.handle(), memory, shape, loop, this::wake, teardown);
     sends = queuePair.sends();
     if (sending && receiving) {
@@ -113,7 +125,7 @@ final class UdPort extends SidrPort implements PortProvider.QueuePort {
 
   @Override
   PortProvider.Path path(RdmaCmEvent event) {
-    UdPath path = new UdPath(new AddressHandle(memory, event));
+    UdPath path = new UdPath(new AddressHandle(memory, event, trafficClass));
     paths.add(path);
     return path;
   }
@@ -135,18 +147,52 @@ final class UdPort extends SidrPort implements PortProvider.QueuePort {
 
   @Override
   public void join(InetAddress group, boolean receives, Consumer<PortProvider.Path> onJoined) {
-    RdmaJoinAttr membership = new RdmaJoinAttr(group, receives);
+    GroupPath toGroup = new GroupPath();
+    Membership membership =
+        new Membership(
+            id,
+            loop,
+            group,
+            receives,
+            events,
+            event -> {
+              if (toGroup.replace(path(event))) {
+                onJoined.accept(toGroup);
+              }
+            });
     id.onEvent(
         event -> {
-          if (event.type() == RdmaCmEvent.Type.RDMA_CM_EVENT_MULTICAST_JOIN) {
-            onJoined.accept(path(event));
-          } else {
+          if (!membership.onEvent(event)) {
             onUnexpected(event);
           }
         });
-    id.join(membership);
     // Added last, so that the group is left while the queue pair attached to it still exists.
-    teardown.add(() -> id.leave(membership));
+    teardown.add(membership::leave);
+  }
+
+  /** The way to a group, which each join may find to be another. */
+  private static final class GroupPath implements PortProvider.Path {
+    private PortProvider.@Nullable Path current;
+
+    /** Returns whether this is the first. */
+    boolean replace(PortProvider.Path next) {
+      boolean first = current == null;
+      close();
+      current = next;
+      return first;
+    }
+
+    @Override
+    public void send(byte[] frame, int length) {
+      requireNonNull(current).send(frame, length);
+    }
+
+    @Override
+    public void close() {
+      if (current != null) {
+        current.close();
+      }
+    }
   }
 
   @Override
@@ -166,11 +212,16 @@ final class UdPort extends SidrPort implements PortProvider.QueuePort {
     ReceiveQueue receives = queuePair.receives();
     for (int index = 0; index < count; index++) {
       long completionId = batch.id(index);
-      if (!batch.succeeded(index)) {
+      boolean isReceive = ReceiveQueue.isReceive(completionId);
+      if (!batch.succeeded(index) && !(isReceive && batch.overflowed(index))) {
         throw queuePair.failure(index);
-      } else if (ReceiveQueue.isReceive(completionId)) {
-        int at = receives.offset(completionId) + IbvGrh.SIZE;
-        events.onFrame(receives.bytes(), at, batch.length(index) - IbvGrh.SIZE);
+      } else if (isReceive) {
+        int length = batch.length(index) - IbvGrh.SIZE;
+        if (batch.overflowed(index) || length > mtu) {
+          events.onOversized();
+        } else {
+          events.onFrame(receives.bytes(), receives.offset(completionId) + IbvGrh.SIZE, length);
+        }
         receives.release();
       } else {
         sends.complete(completionId);

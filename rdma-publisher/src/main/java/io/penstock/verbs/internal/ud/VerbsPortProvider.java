@@ -18,7 +18,7 @@ public final class VerbsPortProvider implements PortProvider {
   public Port bindRequests(EventLoop loop, InetSocketAddress address, Events events) {
     return build(
         teardown -> {
-          SidrPort port = new SidrPort(loop, address, domain.choice(), events, teardown);
+          SidrPort port = new SidrPort(loop, address, domain, events, teardown);
           port.listen(0);
           return port;
         });

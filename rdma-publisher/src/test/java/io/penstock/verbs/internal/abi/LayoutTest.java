@@ -52,7 +52,9 @@ class LayoutTest {
   private static void collect(Class<?> type, Map<String, Long> into) throws IllegalAccessException {
     if (type.isEnum()) {
       for (Object constant : type.getEnumConstants()) {
-        into.put(constant.toString(), (long) ((Enum<?>) constant).ordinal());
+        if (isNamedInC(constant.toString())) {
+          into.put(constant.toString(), (long) ((Enum<?>) constant).ordinal());
+        }
       }
     }
     for (Field field : type.getDeclaredFields()) {
@@ -65,9 +67,13 @@ class LayoutTest {
     }
   }
 
+  private static boolean isNamedInC(String name) {
+    return name.startsWith("IBV_") || name.startsWith("RDMA_");
+  }
+
   private static String expression(Field field) {
     String name = field.getName();
-    if (name.startsWith("IBV_") || name.startsWith("RDMA_")) {
+    if (isNamedInC(name)) {
       return name;
     }
     Layout layout = field.getDeclaringClass().getAnnotation(Layout.class);

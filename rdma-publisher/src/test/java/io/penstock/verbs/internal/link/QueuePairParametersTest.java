@@ -14,7 +14,14 @@ import org.junit.jupiter.params.provider.ValueSource;
 class QueuePairParametersTest {
   private static QueuePairParameters parameters(String host, long token) {
     return new QueuePairParameters(
-        -1, token, new InetSocketAddress(host, 65535), 1 << 20, 16, LinkLimits.Atomics.DEVICE);
+        -1,
+        token,
+        new InetSocketAddress(host, 65535),
+        1 << 20,
+        16,
+        LinkLimits.Atomics.DEVICE,
+        4096,
+        255);
   }
 
   private static QueuePairParameters decode(byte[] bytes) {
@@ -28,6 +35,16 @@ class QueuePairParametersTest {
     assertThat(decode(Arrays.copyOf(parameters.encode(), 56))).isEqualTo(parameters);
   }
 
+  @ParameterizedTest
+  @ValueSource(ints = {42, 56})
+  void ofTheFirstReleaseHaveNoMtuAndNoTrafficClass(int paddedTo) {
+    byte[] old = Arrays.copyOf(parameters("2001:db8::1", 7).encode(), 42);
+    QueuePairParameters read = decode(Arrays.copyOf(old, paddedTo));
+    assertThat(read.address()).isEqualTo(new InetSocketAddress("2001:db8::1", 65535));
+    assertThat(read.mtu()).isZero();
+    assertThat(read.trafficClass()).isNull();
+  }
+
   @Test
   void differInOneBitOfTheToken() {
     assertThat(parameters("192.0.2.1", 6).hasTokenOf(parameters("192.0.2.2", 6))).isTrue();
@@ -37,10 +54,10 @@ class QueuePairParametersTest {
   @Test
   void thatAreCutShortOrOutOfRangeAreRefused() {
     byte[] good = parameters("192.0.2.1", 7).encode();
-    for (int length = 0; length < good.length; length++) {
+    for (int length = 0; length < 42; length++) {
       assertThat(decode(Arrays.copyOf(good, length))).isNull();
     }
-    for (int at : new int[] {0, 1, 2, 3, 7}) {
+    for (int at : new int[] {0, 1, 2, 3, 7, 45}) {
       byte[] bad = good.clone();
       bad[at] = -1;
       assertThat(decode(bad)).as("with byte %d changed", at).isNull();

@@ -13,7 +13,7 @@ class LibraryCases {
   static final String EXPECTED_HERE = "penstock.test.library.here";
   static final String EXPECTED_THERE = "penstock.test.library.there";
 
-  @OnEachTransport(Mode.TCP)
+  @OnEachTransport({Mode.TCP, Mode.VERBS})
   void eachSideHasLoadedTheExpectedLibrary(Rig rig) {
     Peer.Call<String> name = side -> Library.name();
 

@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** One line of {@code src-test/releases}. */
-record Release(String version) {
+public record Release(String version) {
   static List<Release> all() throws IOException {
     return Files.readAllLines(Path.of("../releases")).stream()
         .filter(line -> !line.isBlank() && !line.startsWith("#"))
@@ -31,7 +31,7 @@ record Release(String version) {
    * Returns the library's jars, and builds them if need be. Without the git history this aborts the
    * test with the reason, or fails it under {@code CI=true}.
    */
-  List<Path> jars() {
+  public List<Path> jars() {
     String output = Commands.run(List.of("../build-releases"));
     List<Path> built =
         output

@@ -12,6 +12,7 @@ import io.penstock.test.harness.Peer;
 import io.penstock.test.harness.Since;
 import io.penstock.test.harness.SuiteMain;
 import io.penstock.test.races.Tool;
+import io.penstock.test.verbs.VerbsHost;
 import java.io.File;
 import java.io.IOException;
 import java.lang.reflect.Method;
@@ -29,7 +30,8 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * Runs the contract suite between main and a release, on {@code cma} and {@code tcp}.
+ * Runs the contract suite between main and a release, on {@code cma} and {@code tcp}, and in the
+ * long check on {@code verbs}.
  *
  * <p>A contract test connects, and mostly sends and calls, while its peer listens, receives and
  * serves. The release takes each of these two roles in turn: as the peer's library, and as that of
@@ -69,6 +71,23 @@ class ReleasePeerTest {
   @ParameterizedTest(name = "{0} as {1}")
   @MethodSource("releasesAndRoles")
   void aSelectionOfTheContractHolds(Release release, Role role) throws Exception {
+    run(release, role, selection(release));
+  }
+
+  @Tag("long")
+  @ParameterizedTest(name = "{0} as {1}")
+  @MethodSource("releasesAndRoles")
+  void aSelectionOfTheContractHoldsOnVerbs(Release release, Role role) throws Exception {
+    List<Method> tests =
+        selection(release).stream()
+            .filter(
+                test ->
+                    List.of(test.getAnnotation(OnEachTransport.class).value()).contains(Mode.VERBS))
+            .toList();
+    VerbsHost.assertSuitePasses(arguments(release, role, tests));
+  }
+
+  private static List<Method> selection(Release release) {
     List<Method> tests = contractTests(release);
     List<Method> selected = new ArrayList<>();
     for (String name : SELECTION) {
@@ -76,7 +95,7 @@ class ReleasePeerTest {
       assertThat(named).as("contract tests named %s that apply to %s", name, release).isNotEmpty();
       selected.addAll(named);
     }
-    run(release, role, selected);
+    return selected;
   }
 
   @Tag("long")
@@ -115,7 +134,8 @@ class ReleasePeerTest {
     return name.equals(type) || name.equals(type + "#" + test.getName());
   }
 
-  private static void run(Release release, Role role, List<Method> tests) throws Exception {
+  private static List<String> arguments(Release release, Role role, List<Method> tests)
+      throws IOException {
     Build old = new Build(release.version(), release.classPath());
     Build main = new Build(Library.MAIN, Release.mainClassPath());
     Build here = role == Role.CONNECTOR ? old : main;
@@ -125,7 +145,7 @@ class ReleasePeerTest {
         arguments,
         "--enable-native-access=ALL-UNNAMED",
         "-XX:TieredStopAtLevel=1",
-        "-Dpenstock.test.transports=cma,tcp",
+
         // With a changed frame, test after test would wait for its deadline.
         "-D" + SuiteMain.FAIL_FAST + "=true",
         "-D" + LibraryCases.EXPECTED_HERE + "=" + here.name(),
@@ -137,6 +157,12 @@ class ReleasePeerTest {
         LibraryCases.class.getName());
     tests.forEach(test -> arguments.add(selector(test)));
 
+    return arguments;
+  }
+
+  private static void run(Release release, Role role, List<Method> tests) throws Exception {
+    List<String> arguments = arguments(release, role, tests);
+    arguments.add(0, "-Dpenstock.test.transports=cma,tcp");
     String output =
         Tool.run(Path.of("."), Duration.ofMinutes(20), "java", arguments.toArray(String[]::new));
 

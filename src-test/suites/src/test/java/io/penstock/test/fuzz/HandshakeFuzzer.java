@@ -36,7 +36,7 @@ public final class HandshakeFuzzer implements Handshake.Outcome {
                   + "00".repeat(32));
 
   private static final Candidates TCP =
-      new Candidates(List.of("tcp"), new TransportSettings(4, false, false, null));
+      new Candidates(List.of("tcp"), new TransportSettings(4, false, false, null, null, true));
   private static final Secret SECRET = new Secret(new byte[] {1});
 
   final Victim victim = new Victim();

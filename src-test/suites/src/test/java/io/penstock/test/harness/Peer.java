@@ -71,9 +71,10 @@ public final class Peer implements AutoCloseable {
     System.getProperties().stringPropertyNames().stream()
         .filter(name -> name.startsWith("penstock.test."))
         .forEach(name -> command.add("-D" + name + "=" + System.getProperty(name)));
-    Collections.addAll(command, jvmOptions);
     Collections.addAll(
         command, "-cp", System.getProperty(CLASS_PATH, System.getProperty("java.class.path")));
+    // Last, so that they can replace any of the above.
+    Collections.addAll(command, jvmOptions);
     command.add(PeerMain.class.getName());
     try {
       process = new ProcessBuilder(command).start();

@@ -49,7 +49,18 @@ public final class PolledLoop implements EventLoop {
 
   @Override
   public Handle schedule(long delayNanos, Runnable task) {
-    throw new UnsupportedOperationException("the bindings set no timers");
+    long due = System.nanoTime() + delayNanos;
+    Runnable timer =
+        new Runnable() {
+          @Override
+          public void run() {
+            if (System.nanoTime() - due >= 0) {
+              watches.remove(this);
+              task.run();
+            }
+          }
+        };
+    return watch(-1, timer);
   }
 
   @Override

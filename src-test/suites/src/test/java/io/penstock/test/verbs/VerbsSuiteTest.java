@@ -1,25 +1,21 @@
 package io.penstock.test.verbs;
 
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.abort;
-
-import io.penstock.PenstockException;
+import io.penstock.test.compatibility.Release;
 import io.penstock.test.harness.Scale;
 import io.penstock.test.harness.SuiteMain;
-import io.penstock.verbs.internal.cm.CmChannel;
-import io.penstock.verbs.internal.cm.DeviceChoice;
-import io.penstock.verbs.internal.device.Teardown;
-import java.io.BufferedReader;
-import java.io.IOException;
-import java.nio.charset.StandardCharsets;
+import io.penstock.test.verbs.guest.ReleaseCases;
+import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.opentest4j.TestAbortedException;
 
 /**
  * Runs the contract and fault suites, and the tests of this package, on {@code verbs}: on this
@@ -33,11 +29,6 @@ class VerbsSuiteTest {
   private static final List<String> ON_ANY_DEVICE =
       List.of(TESTS + "contract", TESTS + "faults", TESTS + "verbs.device");
   private static final String IN_THE_GUEST = TESTS + "verbs.guest";
-  private static final String GUEST_SCRIPT =
-      Path.of("../rdma-guest").toAbsolutePath().normalize().toString();
-  private static final String GUEST_ADDRESS = "192.0.2.1";
-  private static final String JAVA =
-      Path.of(System.getProperty("java.home"), "bin", "java").toString();
   private static final String CLI =
       Path.of("../../samples/cli/target/penstock.jar").toAbsolutePath().normalize().toString();
 
@@ -52,8 +43,6 @@ class VerbsSuiteTest {
           TESTS + "faults.RuleBreakerTest",
           TESTS + "verbs.device.CliCases");
 
-  private record Outcome(int status, String output) {}
-
   @Test
   void everySuitePassesOnVerbs(@TempDir Path folder) throws Exception {
     String chosen = System.getProperty("penstock.test.verbs");
@@ -62,7 +51,7 @@ class VerbsSuiteTest {
     if (chosen != null) {
       remaining = Arrays.stream(chosen.split(",", -1)).map(name -> TESTS + name).toList();
     }
-    String address = activeDeviceAddress();
+    String address = VerbsHost.activeDeviceAddress();
     List<String> onHost =
         remaining.stream()
             .filter(name -> address != null && !name.startsWith(IN_THE_GUEST))
@@ -72,10 +61,11 @@ class VerbsSuiteTest {
     if (!onHost.isEmpty()) {
       System.out.println("Testing verbs on this host's device at " + address);
       String classPath = System.getProperty("java.class.path");
-      assertPassed(run(suite(classPath, "verbs", address, false, onHost)));
+      VerbsHost.assertPasses(suite(classPath, "verbs", address, false, onHost));
     }
     if (!inGuest.isEmpty()) {
-      requireGuest(onHost.isEmpty() ? "verbs was NOT tested" : "the guest's tests did NOT run");
+      VerbsHost.requireGuest(
+          onHost.isEmpty() ? "verbs was NOT tested" : "the guest's tests did NOT run");
       System.out.println("Testing verbs in a Soft-RoCE guest");
       runInGuest(inGuest, chosen == null ? SLOW_IN_THE_GUEST : List.of(), folder);
     }
@@ -84,18 +74,8 @@ class VerbsSuiteTest {
   @Test
   @Tag("long")
   void theSlowTestsPassInTheGuest(@TempDir Path folder) throws Exception {
-    requireGuest("the slow tests did NOT run on verbs");
+    VerbsHost.requireGuest("the slow tests did NOT run on verbs");
     runInGuest(SLOW_IN_THE_GUEST, List.of(), folder);
-  }
-
-  private static void requireGuest(String otherwise) throws Exception {
-    Outcome prepared = run(List.of(GUEST_SCRIPT, "--prepare"));
-    if (prepared.status() != 0) {
-      String message = otherwise + ": " + prepared.output().strip();
-      System.err.println(message);
-      assertThat(System.getenv("CI")).as(message).isNotEqualTo("true");
-      abort(message);
-    }
   }
 
   private static void runInGuest(List<String> tests, List<String> without, Path folder)
@@ -106,15 +86,30 @@ class VerbsSuiteTest {
         Emulation.optionsFor(
             suite(classPath, "tcp", "127.0.0.1", true, sample), folder.resolve("suite.jsa"));
     String cliOptions =
-        Emulation.optionsFor(List.of(JAVA, "-jar", CLI, "info"), folder.resolve("cli.jsa"));
+        Emulation.optionsFor(
+            List.of(VerbsHost.JAVA, "-jar", CLI, "info"), folder.resolve("cli.jsa"));
 
-    List<String> command = new ArrayList<>(List.of(GUEST_SCRIPT, "env"));
+    List<String> command = new ArrayList<>(List.of(VerbsHost.GUEST_SCRIPT, "env"));
     String exclusion =
         without.isEmpty() ? "" : " -Dpenstock.test.without=" + String.join("|", without);
     command.add("JAVA_TOOL_OPTIONS=" + suiteOptions + exclusion);
     command.add("PENSTOCK_TEST_CLI_OPTIONS=" + cliOptions);
-    command.addAll(suite(classPath, "verbs", GUEST_ADDRESS, true, tests));
-    assertPassed(run(command));
+    command.addAll(suite(classPath, "verbs", VerbsHost.GUEST_ADDRESS, true, tests));
+    command.add(
+        command.indexOf("-cp"), "-D" + ReleaseCases.CLASS_PATH + "=" + releaseClassPath(classPath));
+    VerbsHost.assertPasses(command);
+  }
+
+  /** Returns nothing if there is no git history to build from, and those cases then say so. */
+  private static String releaseClassPath(String testClassPath) {
+    try {
+      // First on the path, the release's classes hide those of the same name, and know no others.
+      return Stream.concat(
+              new Release("0.1.0").jars().stream().map(Path::toString), Stream.of(testClassPath))
+          .collect(Collectors.joining(File.pathSeparator));
+    } catch (TestAbortedException noHistory) {
+      return "";
+    }
   }
 
   private static List<String> suite(
@@ -122,7 +117,7 @@ class VerbsSuiteTest {
     List<String> command = new ArrayList<>();
     Collections.addAll(
         command,
-        JAVA,
+        VerbsHost.JAVA,
         "--enable-native-access=ALL-UNNAMED",
         "-Dpenstock.test.transports=" + transport,
         "-Dpenstock.test.host=" + host,
@@ -134,52 +129,5 @@ class VerbsSuiteTest {
         SuiteMain.class.getName());
     command.addAll(tests);
     return command;
-  }
-
-  /** Returns an address of an active RDMA port of this host, or null. */
-  private static String activeDeviceAddress() {
-    String named = System.getProperty("penstock.test.host");
-    if (named != null) {
-      return named;
-    }
-    Teardown teardown = new Teardown();
-    try {
-      DeviceChoice choice = new DeviceChoice(null);
-      CmChannel channel = new CmChannel(new PolledLoop(), failure -> {});
-      teardown.add(channel::close);
-      return choice.bind(channel, null, null).localAddress().getAddress().getHostAddress();
-    } catch (PenstockException none) {
-      System.out.println("This host has no usable device: " + none.getMessage());
-      return null;
-    } finally {
-      teardown.run();
-    }
-  }
-
-  private static void assertPassed(Outcome outcome) {
-    List<String> lines = outcome.output().lines().toList();
-    assertThat(lines.stream().filter(line -> line.startsWith("FAILED"))).isEmpty();
-    assertThat(outcome.status()).as("the exit status; the output is above").isZero();
-    assertThat(lines.stream().filter(line -> line.startsWith("suite: ")))
-        .singleElement()
-        .matches(line -> line.matches("suite: [1-9]\\d* passed, 0 failed.*"));
-  }
-
-  /** Shows the output as it comes. */
-  private static Outcome run(List<String> command) throws IOException, InterruptedException {
-    Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
-    Thread stopAtExit = new Thread(process::destroy);
-    Runtime.getRuntime().addShutdownHook(stopAtExit);
-    StringBuilder output = new StringBuilder();
-    try (BufferedReader lines = process.inputReader(StandardCharsets.UTF_8)) {
-      for (String line = lines.readLine(); line != null; line = lines.readLine()) {
-        System.out.println(line);
-        output.append(line).append('\n');
-      }
-      return new Outcome(process.waitFor(), output.toString());
-    } finally {
-      process.destroy();
-      Runtime.getRuntime().removeShutdownHook(stopAtExit);
-    }
   }
 }

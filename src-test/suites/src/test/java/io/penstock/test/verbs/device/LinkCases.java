@@ -37,6 +37,9 @@ import org.junit.jupiter.api.Test;
 
 /** Two links driven through the SPI, for what core never lets happen. */
 class LinkCases {
+  /** The other end's probe may come after this end has started, and core skips it. */
+  private static final int PROBE_LENGTH = 4088;
+
   private final PolledLoop loop = new PolledLoop();
   private final Teardown teardown = new Teardown();
   private final End connector = new End(true);
@@ -58,7 +61,8 @@ class LinkCases {
     }
 
     void begin() {
-      Domain domain = new VerbsTransport().open(new TransportSettings(4, false, false, Scale.HOST));
+      Domain domain =
+          new VerbsTransport().open(new TransportSettings(4, false, false, Scale.HOST, null, true));
       teardown.add(domain::close);
       setup = domain.begin(this);
       teardown.add(setup::abort);
@@ -67,6 +71,16 @@ class LinkCases {
     @Override
     public boolean isConnector() {
       return connects;
+    }
+
+    @Override
+    public long remainingNanos() {
+      return Scale.TIMEOUT.toNanos();
+    }
+
+    @Override
+    public boolean hasFallback() {
+      return false;
     }
 
     @Override
@@ -106,7 +120,9 @@ class LinkCases {
 
     @Override
     public void onPacket(ByteBuffer buffer, int offset, int length) {
-      packetLengths.add(length);
+      if (length != PROBE_LENGTH) {
+        packetLengths.add(length);
+      }
     }
 
     @Override
@@ -259,7 +275,9 @@ class LinkCases {
     assertThat(remote.page().view(0, Long.BYTES).getLong(0)).isEqualTo(42);
   }
 
-  /** There are no retries after "receiver not ready", so one send too many would fail the link. */
+  /**
+   * The retries after "receiver not ready" have an end, so one send too many would fail the link.
+   */
   @Test
   void aReceiverThatDoesNotPollStopsTheSenderUntilItDoes() {
     connect();
@@ -294,9 +312,7 @@ class LinkCases {
     AtomicBoolean unreachable = new AtomicBoolean();
     connector.link.close(() -> unreachable.set(true));
 
-    turnUntil("the end", () -> acceptor.ending != null, acceptor);
-
-    assertThat(unreachable).isTrue();
+    turnUntil("the end", () -> acceptor.ending != null && unreachable.get(), acceptor);
     assertThat(acceptor.packetLengths).containsExactly(8, acceptor.link.limits().maxPacket());
     assertThat(acceptor.ending.reason()).isEqualTo(Reason.PEER_LOST);
   }

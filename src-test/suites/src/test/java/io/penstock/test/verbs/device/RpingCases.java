@@ -50,7 +50,7 @@ class RpingCases {
   @Test
   void rpingValidatesWhatTheBindingsReadAndWriteBack() throws Exception {
     String host = System.getProperty("penstock.test.host");
-    DeviceChoice choice = new DeviceChoice(host);
+    DeviceChoice choice = new DeviceChoice(host, true);
     CmChannel channel =
         new CmChannel(
             loop,

@@ -3,6 +3,8 @@ package io.penstock.test.verbs.guest;
 import static io.penstock.test.harness.Failures.assertFails;
 import static io.penstock.test.harness.Payloads.assertSame;
 import static io.penstock.test.harness.Payloads.pattern;
+import static io.penstock.test.harness.Payloads.text;
+import static io.penstock.test.harness.Payloads.utf8;
 import static io.penstock.test.harness.Waits.await;
 import static io.penstock.test.harness.Waits.eventually;
 import static io.penstock.test.harness.Waits.until;
@@ -17,6 +19,10 @@ import io.penstock.test.harness.Peer;
 import io.penstock.test.harness.Rig;
 import io.penstock.test.harness.Scale;
 import io.penstock.test.harness.Settings;
+import io.penstock.verbs.Datagram;
+import io.penstock.verbs.Datagrams;
+import io.penstock.verbs.MulticastReceiver;
+import io.penstock.verbs.Signals;
 import java.util.List;
 
 /** Addresses, ports and libraries that are there, or are not. */
@@ -37,6 +43,25 @@ class NetworkCases {
       assertSame(await(remote.get(0, 20_000)), pattern(6, 20_000), "the region");
       assertThat(Guest.shell("rdma resource show cm_id")).contains("dst-addr 2001:db8::1");
     }
+  }
+
+  @OnEachTransport(Mode.VERBS)
+  void datagramsAndSignalsTravelOverIpv6ButRoceHasNoSuchGroups(Rig rig) {
+    String host = "2001:db8::1";
+    Node node = rig.start(builder -> builder.secret(utf8("the tests' secret")));
+    Datagrams from = await(Datagrams.bind(node, host));
+    Datagrams to = await(Datagrams.bind(node, host));
+    await(from.send(to.address(), 1, pattern(6, from.maxMessageSize())));
+    Datagram datagram = await(to.receive(1).next());
+    assertSame(datagram.message(), pattern(6, from.maxMessageSize()), "the datagram");
+    assertThat(datagram.sender()).isEqualTo(from.address()).startsWith("[2001:db8:");
+
+    Signals signals = await(Signals.bind(node, host));
+    await(signals.send(signals.address(), 2, utf8("six")));
+    assertThat(text(await(signals.receive(2).next()).message())).isEqualTo("six");
+
+    assertThat(assertFails(MulticastReceiver.join(node, "ff05::7e57", host), Reason.UNSUPPORTED))
+        .contains("RoCE v2", "IPv4");
   }
 
   @OnEachTransport(Mode.VERBS)
