@@ -22,6 +22,7 @@ import picocli.CommandLine.ScopeType;
       ReceiveCommand.class,
       InfoCommand.class,
       PerfCommand.class,
+      DoctorCommand.class,
       MulticastCommand.class,
       DemoPeerCommand.class
     })

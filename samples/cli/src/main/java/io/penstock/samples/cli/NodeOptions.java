@@ -38,6 +38,12 @@ final class NodeOptions {
   @Nullable String device;
 
   @Option(
+      names = "--traffic-class",
+      paramLabel = "N",
+      description = "The traffic class of RDMA packets, from 0 to 255. Default: the system's.")
+  @Nullable Integer trafficClass;
+
+  @Option(
       names = "--allow-ptrace",
       description = "Let this user's processes trace this one, as cma needs under Yama scope 1.")
   boolean allowPtrace;
@@ -66,6 +72,9 @@ final class NodeOptions {
     if (device != null) {
       builder.rdmaDevice(device);
     }
+    if (trafficClass != null) {
+      builder.rdmaTrafficClass(trafficClass);
+    }
     if (allowPtrace) {
       builder.allowPtrace();
     }
@@ -85,6 +94,7 @@ final class NodeOptions {
         .replace("secret(..)", SECRET_VARIABLE)
         .replace("the same secret", "the same secret in " + SECRET_VARIABLE)
         .replace("insecure()", "--insecure")
+        .replace("transports(..)", "--transport")
         .replaceAll("(Node\\.)?(Builder\\.)?allowPtrace\\(\\)", "--allow-ptrace")
         .replaceAll("\\brdmaDevice(\\(\\.*\\))?", "--device")
         .replaceAll("\\b(connect|liveness)Timeout\\b", "--timeout");

@@ -25,7 +25,7 @@ final class PerfCommand {
 
   @Command(
       name = "listen",
-      description = "Serve `penstock perf run` until Ctrl-C.",
+      description = "Serve `penstock perf run` and `penstock doctor` until Ctrl-C.",
       footer = NodeOptions.SECRET_HELP)
   static final class Listen implements Callable<Integer> {
     @Parameters(paramLabel = "ADDRESS", description = "host:port (port 0 picks one) or unix:/path")

@@ -6,15 +6,22 @@ import io.penstock.Listener;
 import io.penstock.Node;
 import io.penstock.PenstockException;
 import io.penstock.Region;
+import io.penstock.RegionOption;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
-/** The passive side of {@code perf} and {@code demo}: it echoes, swallows and lends memory. */
+/**
+ * The passive side of {@code perf}, {@code doctor} and {@code demo}: it echoes, swallows and lends
+ * memory.
+ */
 final class PerfServer {
   /** Takes a size, and answers with the key of a region that replaces the client's last one. */
   static final String REGION_ROUTE = "penstock.perf.1.region";
+
+  /** Like {@link #REGION_ROUTE}, for a region that takes a card's own atomics. */
+  static final String DEVICE_ATOMICS_ROUTE = "penstock.perf.1.device-atomics";
 
   /** Takes a count, and answers with the bytes of that many messages, each decoded in place. */
   static final String DECODE_ROUTE = "penstock.perf.1.decode";
@@ -33,6 +40,11 @@ final class PerfServer {
     return builder
         .maxEndpoints(MAX_CLIENTS)
         .onRequest(REGION_ROUTE, Longs.CODEC, Longs.CODEC, this::lend)
+        .onRequest(
+            DEVICE_ATOMICS_ROUTE,
+            Longs.CODEC,
+            Longs.CODEC,
+            (client, size) -> lend(client, size, RegionOption.deviceAtomics()))
         .onRequest(DECODE_ROUTE, Longs.CODEC, Longs.CODEC, PerfServer::decode)
         .onRequest(SCATTER_ROUTE, Longs.CODEC, Longs.CODEC, this::scatter);
   }
@@ -50,14 +62,14 @@ final class PerfServer {
         .doFinally(signal -> takeBack(client));
   }
 
-  private Mono<Long> lend(Endpoint client, long size) {
+  private Mono<Long> lend(Endpoint client, long size, RegionOption... options) {
     if (size < 1 || size > MAX_BYTES) {
       return Mono.error(
           PenstockException.application(
               1, "the size must be from 1 B to " + Units.size(MAX_BYTES)));
     }
     takeBack(client);
-    Region region = client.node().allocate(size);
+    Region region = client.node().allocate(size, options);
     regions.put(client, region);
     return Mono.just(region.key());
   }

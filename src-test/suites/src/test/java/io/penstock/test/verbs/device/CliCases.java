@@ -41,6 +41,16 @@ class CliCases {
   }
 
   @Test
+  void theDoctorFindsAllWellAndUsesTheCardsAtomics() throws IOException {
+    try (Cli server = start("perf", "listen", Scale.anyPort());
+        Cli doctor = start("doctor", server.awaitStatus("listening on "))) {
+      assertThat(doctor.finish())
+          .contains("verbs: works", "get       8 B ok, 4 KiB ok, 2 MiB ok", "on the card ok")
+          .containsPattern("port \\d+: ACTIVE, \\w+, MTU \\d+");
+    }
+  }
+
+  @Test
   void infoListsTheDeviceWithItsPortStateAndLimits() throws IOException {
     try (Cli info = new Cli(folder, "info")) {
       assertThat(info.finish())
