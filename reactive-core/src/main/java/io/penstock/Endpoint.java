@@ -2,6 +2,7 @@ package io.penstock;
 
 import io.penstock.call.Caller;
 import io.penstock.call.Lane;
+import io.penstock.security.PeerIdentity;
 import java.util.List;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
@@ -104,6 +105,11 @@ public interface Endpoint extends Caller, AutoCloseable {
 
   /** Returns {@code cma}, {@code verbs} or {@code tcp}. */
   String transport();
+
+  /** Returns who the peer is, as far as the handshake established it. */
+  default PeerIdentity peer() {
+    throw Defaults.unsupported(this, "peer");
+  }
 
   /**
    * Returns where the peer is, for logs and access rules: the address that was connected to, or, on

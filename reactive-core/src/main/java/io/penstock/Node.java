@@ -3,11 +3,15 @@ package io.penstock;
 import io.penstock.call.Call;
 import io.penstock.call.Client;
 import io.penstock.call.Interceptor;
+import io.penstock.security.PeerIdentity;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.function.BiFunction;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import javax.net.ssl.SSLContext;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -31,7 +35,7 @@ public interface Node extends AutoCloseable {
   /**
    * Listens on {@code host:port} (port 0 picks one), {@code [::1]:port}, {@code tcp://host:port} or
    * {@code unix:/path}. An address that is neither loopback nor {@code unix:} needs {@link
-   * Builder#secret} or {@link Builder#insecure}.
+   * Builder#secret}, {@link Builder#tls(SSLContext)} or {@link Builder#insecure}.
    */
   Mono<Listener> listen(String address);
 
@@ -126,7 +130,55 @@ public interface Node extends AutoCloseable {
     /** Makes both ends of each connection prove that they know this secret. It is never sent. */
     Builder secret(byte[] secret);
 
-    /** Allows listening beyond this host without a secret. */
+    /**
+     * Makes listeners also take this secret, and give its holders this name in {@link
+     * PeerIdentity#secretName}. It may be repeated, and needs {@link #secret}, which alone is used
+     * for connecting and for datagrams. A repeated name or value fails {@link #build}.
+     */
+    default Builder acceptSecret(String name, byte[] secret) {
+      throw Defaults.unsupported(this, "acceptSecret");
+    }
+
+    /**
+     * Adds a rule that each peer must pass which connects to this node. It runs on a progress
+     * thread, after the proofs and before the peer gets anything. If it returns false or throws,
+     * the peer's {@code connect} fails with {@code AUTHENTICATION_FAILED}.
+     */
+    default Builder admit(Predicate<PeerIdentity> rule) {
+      throw Defaults.unsupported(this, "admit");
+    }
+
+    /**
+     * Uses TLS 1.3, with this context's keys and trust store, for each handshake and all {@code
+     * tcp} traffic. A listener demands a client certificate unless the node has a secret or is
+     * {@link #insecure}, and admits any that its trust store does. {@code cma} is still chosen on
+     * one host; {@code verbs} and datagrams cannot be used.
+     */
+    default Builder tls(SSLContext context) {
+      throw Defaults.unsupported(this, "tls");
+    }
+
+    /**
+     * Like {@link #tls(SSLContext)}, but asks for the context anew for each connection, so that
+     * certificates can be replaced. The supplier runs off the progress threads, perhaps on several
+     * threads at once, and may read files.
+     */
+    default Builder tls(Supplier<SSLContext> contexts) {
+      throw Defaults.unsupported(this, "tls");
+    }
+
+    /**
+     * Sets the name that a listener's certificate must have. Default: the host in the address, so
+     * {@code unix:} needs this.
+     */
+    default Builder tlsServerName(String name) {
+      throw Defaults.unsupported(this, "tlsServerName");
+    }
+
+    /**
+     * Allows listening beyond this host without a secret, and under TLS without client
+     * certificates.
+     */
     Builder insecure();
 
     /**
@@ -205,7 +257,8 @@ public interface Node extends AutoCloseable {
     Builder drainTimeout(Duration timeout);
 
     /**
-     * Sets how many handshakes a listener keeps unfinished; one more drops the oldest. Default 256.
+     * Sets how many handshakes a listener keeps unfinished. Further clients wait in the kernel's
+     * queue, and only one that is silent or slow is dropped for them. Default 256.
      */
     Builder maxHandshakes(int count);
 

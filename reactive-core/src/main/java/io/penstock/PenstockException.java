@@ -47,7 +47,7 @@ public final class PenstockException extends RuntimeException {
     CONNECT_FAILED,
     /** No allowed transport works, here or with this peer. */
     TRANSPORT_UNAVAILABLE,
-    /** A secret is wrong or missing. */
+    /** A secret or certificate is wrong or missing, or the peer is not admitted. */
     AUTHENTICATION_FAILED,
     /** The peer speaks another protocol or version, or broke the rules of this one. */
     PROTOCOL_ERROR,

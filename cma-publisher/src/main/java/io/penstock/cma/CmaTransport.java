@@ -19,6 +19,11 @@ public final class CmaTransport implements Transport {
   }
 
   @Override
+  public boolean isPrivateUnderTls() {
+    return true;
+  }
+
+  @Override
   public int rank() {
     return 10;
   }

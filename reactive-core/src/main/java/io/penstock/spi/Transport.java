@@ -9,6 +9,14 @@ public interface Transport {
   int rank();
 
   /**
+   * Returns whether its data either goes through the handshake's socket or never leaves the host. A
+   * node with TLS uses no other transport.
+   */
+  default boolean isPrivateUnderTls() {
+    return false;
+  }
+
+  /**
    * Prepares the transport for one node, on the thread that builds the node. It may block, and
    * loads whatever native code it will need.
    *

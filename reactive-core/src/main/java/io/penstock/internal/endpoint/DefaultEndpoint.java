@@ -36,6 +36,7 @@ import io.penstock.internal.send.SendPublishers;
 import io.penstock.internal.wire.ConnectionLimits;
 import io.penstock.internal.wire.EncodedMetadata;
 import io.penstock.internal.wire.Frame;
+import io.penstock.security.PeerIdentity;
 import java.util.ArrayList;
 import java.util.List;
 import org.reactivestreams.Publisher;
@@ -199,6 +200,11 @@ final class DefaultEndpoint implements ManagedEndpoint {
   @Override
   public Node node() {
     return owner.node();
+  }
+
+  @Override
+  public PeerIdentity peer() {
+    return peer.identity();
   }
 
   @Override

@@ -1,7 +1,11 @@
 package io.penstock.internal.endpoint;
 
 import io.penstock.internal.wire.ConnectionLimits;
+import io.penstock.security.PeerIdentity;
 import io.penstock.spi.Link;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
 
 /**
  * What the handshake found.
@@ -12,6 +16,7 @@ import io.penstock.spi.Link;
  * @param connector whether this side connected
  * @param address where the peer is, for logs
  * @param passedOver why better transports were not used; empty if there were none
+ * @param identity who the peer is
  */
 public record HandshakeResult(
     Link link,
@@ -19,4 +24,23 @@ public record HandshakeResult(
     ConnectionLimits connectionLimits,
     boolean connector,
     String address,
-    String passedOver) {}
+    String passedOver,
+    PeerIdentity identity) {
+  /** Describes a link to a peer of which only the address is known. */
+  public HandshakeResult(
+      Link link,
+      String transport,
+      ConnectionLimits connectionLimits,
+      boolean connector,
+      String address,
+      String passedOver) {
+    this(
+        link,
+        transport,
+        connectionLimits,
+        connector,
+        address,
+        passedOver,
+        new DefaultPeerIdentity(address, Optional.empty(), List.of(), OptionalInt.empty()));
+  }
+}

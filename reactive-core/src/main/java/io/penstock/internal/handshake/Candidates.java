@@ -34,12 +34,34 @@ public final class Candidates {
   private final List<Candidate> all;
   private final Set<String> noted = ConcurrentHashMap.newKeySet();
 
-  /** Opens the named transports, or, without names, all that are on the class path. */
-  public Candidates(List<String> names, TransportSettings settings) {
+  /**
+   * Opens the named transports, or, without names, all that are on the class path.
+   *
+   * @param tls whether the node has TLS, and so must not use a transport that would bypass it
+   */
+  public Candidates(List<String> names, TransportSettings settings, boolean tls) {
     Map<String, Transport> found = providers();
+    for (String name : names) {
+      if (tls && bypassesTls(found.get(name))) {
+        throw new PenstockException(
+            Reason.INVALID_ARGUMENT,
+            name + " cannot be encrypted; take it out of the transports, or leave out tls(..)");
+      }
+    }
     all =
         (names.isEmpty() ? List.copyOf(found.keySet()) : names)
-            .stream().map(name -> open(name, found.get(name), settings)).toList();
+            .stream()
+                .map(
+                    name ->
+                        tls && bypassesTls(found.get(name))
+                            ? new Candidate(
+                                name, null, "it cannot be encrypted, and this node has tls(..)")
+                            : open(name, found.get(name), settings))
+                .toList();
+  }
+
+  private static boolean bypassesTls(@Nullable Transport transport) {
+    return transport != null && !transport.isPrivateUnderTls();
   }
 
   private static Map<String, Transport> providers() {

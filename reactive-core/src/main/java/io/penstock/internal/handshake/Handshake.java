@@ -4,21 +4,27 @@ import static java.util.Objects.requireNonNull;
 
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
+import io.penstock.internal.endpoint.HandshakeResult;
 import io.penstock.internal.loop.ProgressLoop;
+import io.penstock.internal.net.WorkerPool;
+import io.penstock.internal.tls.TlsHandshake;
+import io.penstock.internal.tls.TlsSettings;
+import io.penstock.internal.tls.TlsSocket;
 import io.penstock.internal.wire.ConnectionLimits;
 import io.penstock.internal.wire.ErrorFrame;
 import io.penstock.internal.wire.Frame;
+import io.penstock.security.PeerIdentity;
 import io.penstock.spi.EventLoop;
 import io.penstock.spi.Link;
 import io.penstock.spi.Socket;
 import java.nio.ByteBuffer;
-import java.security.MessageDigest;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One side of a handshake, on one progress thread. Both sides greet; with a secret the connector
- * proves it first, then the acceptor; only then is a transport set up, and anything shared.
+ * One side of a handshake, on one progress thread. TLS comes first, if the node has it. Both sides
+ * greet; with a secret the connector proves it first, then the acceptor. Only once the acceptor has
+ * admitted the peer is a transport set up, and anything shared.
  */
 public final class Handshake {
   /** The reasons that a peer's refusal keeps. Any other would read as a fault on this side. */
@@ -32,7 +38,10 @@ public final class Handshake {
 
   /** Hears how a handshake ends, once. */
   public interface Outcome {
-    void onLink(Link link, String transport, ConnectionLimits peer, String passedOver);
+    /** Throws to refuse the peer, as soon as it can be told why. */
+    default void beforeGreeting() {}
+
+    void onLink(HandshakeResult result);
 
     /** Notes a failure, after which the socket is closed. */
     void onFailure(PenstockException cause);
@@ -42,15 +51,20 @@ public final class Handshake {
    * What a node brings to each of its handshakes.
    *
    * @param connectionLimits its limits
-   * @param secret its secret, if it has one
+   * @param trust whom it talks to
    * @param candidates its transports
+   * @param tlsWorkers the threads for the slow steps of TLS
    */
-  public record Identity(
-      ConnectionLimits connectionLimits, @Nullable Secret secret, Candidates candidates) {}
+  public record Local(
+      ConnectionLimits connectionLimits,
+      Trust trust,
+      Candidates candidates,
+      WorkerPool tlsWorkers) {}
 
   private static final int MAX_MESSAGES = 256;
 
   private enum Stage {
+    SECURING,
     GREETING,
     PROVING,
     CHOOSING,
@@ -58,62 +72,140 @@ public final class Handshake {
   }
 
   private final ProgressLoop loop;
-  private final Socket socket;
   private final boolean connector;
-  private final Identity identity;
+  private final String address;
+  private final Local local;
   private final long deadlineNanos;
   private final Outcome outcome;
-  private final HandshakeCodec messages;
   private final Negotiation negotiation;
   private final byte[] hello;
-  private byte[] peerHello = new byte[0];
+  private Socket socket;
+  private HandshakeCodec messages;
+  private Stage stage;
+  private @Nullable TlsHandshake tls;
+  private @Nullable Authentication authentication;
+  private @Nullable PeerIdentity peer;
   private ConnectionLimits peerLimits;
-  private Stage stage = Stage.GREETING;
   private EventLoop.@Nullable Handle timer;
   private int received;
 
+  /**
+   * Prepares a handshake, which owns the socket from here on.
+   *
+   * @param address what the connector was given, or where an accepted connection comes from
+   */
   public Handshake(
       ProgressLoop loop,
       Socket socket,
       boolean connector,
-      Identity identity,
+      String address,
+      Local local,
       long deadlineNanos,
       Outcome outcome) {
     this.loop = loop;
     this.socket = socket;
     this.connector = connector;
-    this.identity = identity;
+    this.address = address;
+    this.local = local;
     this.deadlineNanos = deadlineNanos;
     this.outcome = outcome;
+    stage = local.trust().tls() != null ? Stage.SECURING : Stage.GREETING;
     messages = new HandshakeCodec(socket);
-    negotiation = new Negotiation(this, identity.candidates());
+    negotiation = new Negotiation(this, local.candidates());
     hello =
         new Hello(
                 Hello.VERSION,
                 Hello.VERSION,
-                identity.secret() != null,
-                identity.connectionLimits())
+                local.trust().secret() != null,
+                local.connectionLimits())
             .encode();
-    peerLimits = identity.connectionLimits();
+    peerLimits = local.connectionLimits();
   }
 
   public void start() {
     guarded(
         () -> {
           timer = loop.schedule(remainingNanos(), this::expire);
-          socket.watch(false, () -> guarded(this::read));
-          send(HandshakeCodec.HELLO, hello, -1);
+          TlsSettings settings = local.trust().tls();
+          if (settings == null) {
+            greet();
+          } else {
+            String peerName = connector ? settings.nameOf(address) : null;
+            tls =
+                new TlsHandshake(
+                    loop, local.tlsWorkers(), socket, settings, peerName, new Securing());
+            tls.start();
+          }
         });
   }
 
+  private final class Securing implements TlsHandshake.Outcome {
+    @Override
+    public void onSecure(TlsSocket secure) {
+      socket = secure;
+      guarded(
+          () -> {
+            messages = new HandshakeCodec(secure);
+            greet();
+          });
+    }
+
+    @Override
+    public void onOtherProtocol(ByteBuffer start) {
+      if (!HandshakeCodec.isGreeting(start)) {
+        abort(HandshakeCodec.otherProtocol());
+        return;
+      }
+      PenstockException cause =
+          new PenstockException(
+              Reason.AUTHENTICATION_FAILED,
+              (connector
+                      ? "the listener speaks plain text, and the connecting side TLS"
+                      : "the listener speaks TLS, and the connecting side plain text")
+                  + "; set tls(..) on both sides, or on neither");
+      if (!connector) {
+        // This is all that is ever sent outside TLS, and a peer of any release understands it.
+        tell(cause.reason(), cause.getMessage());
+      }
+      abort(cause);
+    }
+
+    @Override
+    public void onFailure(PenstockException cause) {
+      abort(cause);
+    }
+  }
+
+  private void greet() {
+    stage = Stage.GREETING;
+    outcome.beforeGreeting();
+    socket.watch(false, () -> guarded(this::read));
+    send(HandshakeCodec.HELLO, hello, -1);
+  }
+
+  private boolean hasHeard() {
+    return tls != null ? tls.hasHeard() : messages.hasHeard();
+  }
+
+  /** Returns whether it is still waiting for the peer's first bytes, having looked once more. */
+  public boolean isSilent() {
+    guarded(stage == Stage.SECURING ? requireNonNull(tls)::read : this::read);
+    return stage != Stage.OVER && !hasHeard();
+  }
+
   private void expire() {
-    abort(
-        new PenstockException(
-            Reason.TIMED_OUT,
-            (messages.hasHeard()
-                    ? "the peer did not finish the handshake"
-                    : "the peer took the connection but stayed silent")
-                + " until the connect time-out; check that it is a Penstock node and not paused, or raise connectTimeout"));
+    String text;
+    if (tls != null && tls.isComputing()) {
+      text =
+          "this side's part of the TLS handshake lasted until the connect time-out; check that the SSLContext and its supplier do not block,";
+    } else {
+      text =
+          (hasHeard()
+                  ? "the peer did not finish the handshake"
+                  : "the peer took the connection but stayed silent")
+              + " until the connect time-out; check that it is a Penstock node and not paused,";
+    }
+    abort(new PenstockException(Reason.TIMED_OUT, text + " or raise connectTimeout"));
   }
 
   boolean isConnector() {
@@ -191,71 +283,73 @@ public final class Handshake {
   }
 
   private void onHello(HandshakeCodec.Message message) {
-    Hello peer = Hello.decode(message.body());
-    peerHello = message.bytes();
-    peerLimits = peer.connectionLimits();
-    boolean hasSecret = identity.secret() != null;
-    if (peer.hasSecret() != hasSecret) {
-      throw new PenstockException(
-          Reason.AUTHENTICATION_FAILED,
-          (hasSecret == connector
-                  ? "the connecting side has a secret, and the listener's is missing"
-                  : "the listener wants a secret, and the connecting side's is missing")
-              + "; give both the same secret");
-    }
-    if (!hasSecret) {
-      choose();
+    Hello greeting = Hello.decode(message.body());
+    peerLimits = greeting.connectionLimits();
+    authentication = new Authentication(local.trust(), connector, hello, message.bytes(), socket);
+    if (!authentication.needsProofs(greeting)) {
+      admit(authentication);
       return;
     }
     stage = Stage.PROVING;
     if (connector) {
-      send(HandshakeCodec.PROOF, proof(true), -1);
+      send(HandshakeCodec.PROOF, authentication.ownProof(), -1);
     }
-  }
-
-  private byte[] proof(boolean ofConnector) {
-    return requireNonNull(identity.secret())
-        .proof(ofConnector, connector ? hello : peerHello, connector ? peerHello : hello);
   }
 
   private void onProof(byte[] proof) {
-    if (!MessageDigest.isEqual(proof(!connector), proof)) {
-      throw new PenstockException(
-          Reason.AUTHENTICATION_FAILED, "the secret is wrong; give both sides the same secret");
-    }
+    Authentication proofs = requireNonNull(authentication);
+    proofs.verify(proof);
     // The acceptor proves the secret only to a peer that has proved it, so that a stranger who
     // connects gets nothing to test guesses against.
     if (!connector) {
-      send(HandshakeCodec.PROOF, proof(false), -1);
+      send(HandshakeCodec.PROOF, proofs.ownProof(), -1);
     }
-    choose();
+    admit(proofs);
   }
 
-  private void choose() {
+  private void admit(Authentication proofs) {
+    peer = proofs.identify(address);
+    PenstockException refusal = connector ? null : proofs.refusal(peer);
+    if (refusal != null) {
+      // What a rule threw is not for the peer to read.
+      tell(refusal.reason(), "the listener does not admit this peer; its log says why");
+      close(refusal);
+      return;
+    }
     stage = Stage.CHOOSING;
     negotiation.begin();
   }
 
   void succeed(String transport, Link link, String passedOver) {
     stop();
-    outcome.onLink(link, transport, peerLimits, passedOver);
+    outcome.onLink(
+        new HandshakeResult(
+            link, transport, peerLimits, connector, address, passedOver, requireNonNull(peer)));
   }
 
   /**
-   * Tells the peer why this side gives up, and fails. It does nothing once the handshake is over.
+   * Tells the peer why this side gives up, unless that would be outside TLS, and fails. It does
+   * nothing once the handshake is over.
    */
   public void abort(PenstockException cause) {
-    if (stage != Stage.OVER) {
-      byte[] text = ErrorFrame.encode(cause.getMessage());
-      send(
-          HandshakeCodec.REFUSE,
-          ByteBuffer.allocate(1 + text.length)
-              .put((byte) ErrorFrame.number(cause.reason()))
-              .put(text)
-              .array(),
-          -1);
-      close(cause);
+    if (stage == Stage.OVER) {
+      return;
     }
+    if (stage != Stage.SECURING) {
+      tell(cause.reason(), cause.getMessage());
+    }
+    close(cause);
+  }
+
+  private void tell(Reason reason, String why) {
+    byte[] text = ErrorFrame.encode(why);
+    send(
+        HandshakeCodec.REFUSE,
+        ByteBuffer.allocate(1 + text.length)
+            .put((byte) ErrorFrame.number(reason))
+            .put(text)
+            .array(),
+        -1);
   }
 
   private void close(PenstockException cause) {
@@ -264,6 +358,9 @@ public final class Handshake {
       // The set-up goes first, because it may still be using the socket.
       negotiation.abort();
     } finally {
+      if (tls != null) {
+        tls.abort();
+      }
       socket.close();
       outcome.onFailure(cause);
     }

@@ -2,6 +2,7 @@ package io.penstock.internal.handshake;
 
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
+import io.penstock.internal.tls.TlsHandshake;
 import io.penstock.internal.wire.ErrorFrame;
 import io.penstock.internal.wire.Frame;
 import io.penstock.spi.Socket;
@@ -66,6 +67,18 @@ final class HandshakeCodec {
     out = memory.slice(room, room).order(ByteOrder.LITTLE_ENDIAN);
   }
 
+  /** Returns whether bytes, from 0 to their limit, could be how a peer begins in plain text. */
+  static boolean isGreeting(ByteBuffer start) {
+    int length = Math.min(start.limit(), MAGIC.length);
+    return start.slice(0, length).equals(ByteBuffer.wrap(MAGIC, 0, length));
+  }
+
+  static PenstockException otherProtocol() {
+    return new PenstockException(
+        Reason.PROTOCOL_ERROR,
+        "the peer speaks another protocol than Penstock's; check the address and the port");
+  }
+
   /** Returns whether the peer has sent anything. */
   boolean hasHeard() {
     return reading != Reading.MAGIC || in.position() > 0;
@@ -126,11 +139,12 @@ final class HandshakeCodec {
       if (count == 0) {
         return false;
       }
-      if (reading == Reading.MAGIC
-          && !in.slice(0, in.position()).equals(ByteBuffer.wrap(MAGIC, 0, in.position()))) {
-        throw new PenstockException(
-            Reason.PROTOCOL_ERROR,
-            "the peer speaks another protocol than Penstock's; check the address and the port");
+      if (reading == Reading.MAGIC && !isGreeting(in.slice(0, in.position()))) {
+        throw TlsHandshake.beginsWith(in.get(0))
+            ? new PenstockException(
+                Reason.AUTHENTICATION_FAILED,
+                "the peer speaks TLS, and this side plain text; set tls(..) on both sides, or on neither")
+            : otherProtocol();
       }
     }
     return true;

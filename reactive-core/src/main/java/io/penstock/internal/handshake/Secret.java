@@ -4,6 +4,7 @@ import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
 import java.nio.charset.StandardCharsets;
 import java.security.GeneralSecurityException;
+import java.security.MessageDigest;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
 
@@ -37,11 +38,24 @@ public final class Secret {
     }
   }
 
+  /** Returns whether two are one key to HMAC, as are those that differ in trailing zeros only. */
+  boolean isSameAs(Secret other) {
+    byte[] label = "penstock comparison".getBytes(StandardCharsets.US_ASCII);
+    return MessageDigest.isEqual(newMac().doFinal(label), other.newMac().doFinal(label));
+  }
+
   /**
    * Returns one side's proof. It covers the role, so it cannot be reflected, and both challenges.
+   *
+   * @param certificate the listener's under TLS, and otherwise empty
    */
-  byte[] proof(boolean ofConnector, byte[] connectorHello, byte[] acceptorHello) {
+  byte[] proof(
+      boolean ofConnector, byte[] connectorHello, byte[] acceptorHello, byte[] certificate) {
     Mac mac = newMac();
+    if (certificate.length > 0) {
+      mac.update("penstock tls".getBytes(StandardCharsets.US_ASCII));
+      mac.update(certificate);
+    }
     mac.update(
         (ofConnector ? "penstock connector" : "penstock acceptor")
             .getBytes(StandardCharsets.US_ASCII));

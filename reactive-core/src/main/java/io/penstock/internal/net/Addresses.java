@@ -22,6 +22,9 @@ public final class Addresses {
   private static final Pattern PORT = Pattern.compile("[0-9]{1,5}");
   private static final Pattern OUTER_SPACE = Pattern.compile("^[\\s\\h\\uFEFF]+|[\\s\\h]+$");
 
+  private static final String OCTET = "(25[0-5]|2[0-4]\\d|1?\\d?\\d)";
+  private static final Pattern IPV4 = Pattern.compile(OCTET + "(\\." + OCTET + "){3}");
+
   private Addresses() {}
 
   /** Returns a Unix address or an unresolved IP one. It looks nothing up. */
@@ -94,6 +97,23 @@ public final class Addresses {
     }
   }
 
+  /** Returns whether the host of a parsed address is an IP address, which needs no look-up. */
+  public static boolean isLiteral(InetSocketAddress parsed) {
+    return parsed.getHostString().startsWith("[") || IPV4.matcher(parsed.getHostString()).matches();
+  }
+
+  /** Returns the error for a name whose look-up failed. */
+  public static PenstockException unknownHost(String host, Reason reason, Exception cause) {
+    return new PenstockException(
+        reason,
+        "the host '"
+            + host
+            + "' is unknown ("
+            + cause.getMessage()
+            + "); check its spelling, or use its IP address",
+        cause);
+  }
+
   /** Returns what an address stands for, IPv4 first. It blocks while it looks a name up. */
   public static List<SocketAddress> resolve(SocketAddress parsed, Reason ifUnknown) {
     if (!(parsed instanceof InetSocketAddress inet)) {
@@ -108,14 +128,7 @@ public final class Addresses {
         throw invalid(
             inet.getHostString(), "it is not an IPv6 address of this host's interfaces or beyond");
       }
-      throw new PenstockException(
-          ifUnknown,
-          "the host '"
-              + inet.getHostString()
-              + "' is unknown ("
-              + e.getMessage()
-              + "); check its spelling, or use its IP address",
-          e);
+      throw unknownHost(inet.getHostString(), ifUnknown, e);
     }
   }
 

@@ -7,8 +7,10 @@ import io.penstock.spi.os.Errno;
 import io.penstock.spi.os.Libc;
 import io.penstock.spi.os.Natives;
 import io.penstock.spi.os.Sockaddr;
+import java.net.Inet6Address;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
+import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +27,8 @@ final class SocketCalls {
   private static final int SO_PEERCRED = 17;
   private static final int IPPROTO_TCP = 6;
   private static final int TCP_NODELAY = 1;
+  private static final int IPPROTO_IPV6 = 41;
+  private static final int IPV6_V6ONLY = 26;
   private static final int SCM_RIGHTS = 1;
   private static final int MSG_CTRUNC = 8;
   private static final int MSG_CMSG_CLOEXEC = 0x40000000;
@@ -58,7 +62,10 @@ final class SocketCalls {
     int length = Sockaddr.write(target, memory, VALUE);
     int socket = open(target, Reason.CONNECT_FAILED);
     if (libc.connect(socket, base + VALUE, length) < 0 && Natives.errno() != Errno.EINPROGRESS) {
-      throw closeAndFail(socket, Reason.CONNECT_FAILED, "connect");
+      boolean queueFull =
+          target instanceof UnixDomainSocketAddress && Natives.errno() == Errno.EAGAIN;
+      throw closeAndFail(
+          socket, queueFull ? Reason.LIMIT_EXCEEDED : Reason.CONNECT_FAILED, "connect");
     }
     if (target instanceof InetSocketAddress) {
       enable(socket, IPPROTO_TCP, TCP_NODELAY);
@@ -71,6 +78,10 @@ final class SocketCalls {
     if (local instanceof InetSocketAddress) {
       enable(socket, SOL_SOCKET, SO_REUSEADDR);
       enable(socket, IPPROTO_TCP, TCP_NODELAY);
+    }
+    if (local instanceof InetSocketAddress inet && inet.getAddress() instanceof Inet6Address) {
+      // As on a JDK socket, [::] takes IPv4 clients too, whatever net.ipv6.bindv6only says.
+      set(socket, IPPROTO_IPV6, IPV6_V6ONLY, 0);
     }
     if (libc.bind(socket, base + VALUE, Sockaddr.write(local, memory, VALUE)) < 0) {
       throw closeAndFail(socket, Reason.BIND_FAILED, "bind");
@@ -102,7 +113,11 @@ final class SocketCalls {
   }
 
   private void enable(int socket, int level, int option) {
-    memory.putInt(LENGTH, 1);
+    set(socket, level, option, 1);
+  }
+
+  private void set(int socket, int level, int option, int value) {
+    memory.putInt(LENGTH, value);
     libc.setsockopt(socket, level, option, base + LENGTH, 4);
   }
 

@@ -7,21 +7,18 @@ import io.penstock.PenstockException.Reason;
 import io.penstock.internal.endpoint.HandshakeResult;
 import io.penstock.internal.handshake.Handshake;
 import io.penstock.internal.loop.ProgressLoop;
-import io.penstock.internal.wire.ConnectionLimits;
-import io.penstock.spi.Link;
+import io.penstock.internal.net.StaggeredConnect;
+import io.penstock.internal.tls.TlsSettings;
 import io.penstock.spi.Socket;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
-import java.util.ArrayDeque;
 import java.util.List;
-import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 import reactor.core.CoreSubscriber;
 
-/** One subscription to {@link Node#connect}. It tries each of a host's addresses in turn. */
+/** One subscription to {@link Node#connect}. */
 final class ConnectSubscription extends OpenSubscription<Endpoint> implements Handshake.Outcome {
-  private final Queue<SocketAddress> untried = new ArrayDeque<>();
-  private @Nullable Socket socket;
+  private @Nullable StaggeredConnect attempts;
   private @Nullable Handshake handshake;
 
   ConnectSubscription(
@@ -40,72 +37,43 @@ final class ConnectSubscription extends OpenSubscription<Endpoint> implements Ha
           "port 0 is only for listening; connect to the port that Listener.address() gives");
     }
     node.registry().checkRoom();
-    untried.addAll(resolved);
-    connectNext();
-  }
-
-  private void connectNext() {
-    try {
-      Socket connecting = loop.connect(untried.remove());
-      socket = connecting;
-      connecting.watch(true, () -> guarded(() -> onReady(connecting)));
-    } catch (PenstockException e) {
-      retry(e);
+    TlsSettings tls = node.settings().trust().tls();
+    if (tls != null) {
+      // Throws, before a listener is troubled, if there is no name to check.
+      tls.nameOf(address);
     }
+    attempts = new StaggeredConnect(loop, resolved, this::onConnected, this::giveUp);
+    attempts.advance();
   }
 
-  private void onReady(Socket connecting) {
+  private void onConnected(Socket socket) {
     try {
-      if (!connecting.finishConnect()) {
-        return;
-      }
-    } catch (PenstockException e) {
-      retry(e);
+      handshake =
+          new Handshake(loop, socket, true, address.strip(), node.local(), deadlineNanos(), this);
+    } catch (RuntimeException | Error e) {
+      socket.close();
+      giveUp(new PenstockException(Reason.OUT_OF_RESOURCES, "cannot begin the handshake: " + e, e));
       return;
     }
     stopTimer();
-    handshake = new Handshake(loop, connecting, true, node.identity(), deadlineNanos(), this);
-    socket = null;
     handshake.start();
-  }
-
-  private void retry(PenstockException cause) {
-    closeSocket();
-    if (untried.isEmpty()) {
-      throw cause.reason() == Reason.CONNECT_FAILED
-          ? new PenstockException(
-              cause.reason(),
-              cause.getMessage() + "; check that a node listens there",
-              cause.getCause())
-          : cause;
-    }
-    connectNext();
-  }
-
-  private void closeSocket() {
-    if (socket != null) {
-      socket.close();
-      socket = null;
-    }
   }
 
   @Override
   void abandon(PenstockException cause) {
-    closeSocket();
+    if (attempts != null) {
+      attempts.cancel();
+    }
     if (handshake != null) {
       handshake.abort(cause);
     }
   }
 
   @Override
-  public void onLink(Link link, String transport, ConnectionLimits peer, String passedOver) {
+  public void onLink(HandshakeResult result) {
     guarded(
         () -> {
-          Endpoint endpoint =
-              node.open(
-                      loop,
-                      new HandshakeResult(link, transport, peer, true, address.strip(), passedOver))
-                  .endpoint();
+          Endpoint endpoint = node.open(loop, result).endpoint();
           succeed(endpoint, endpoint::close);
         });
   }

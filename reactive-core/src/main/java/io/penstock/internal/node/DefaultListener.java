@@ -1,7 +1,5 @@
 package io.penstock.internal.node;
 
-import static java.util.Objects.requireNonNull;
-
 import io.penstock.Endpoint;
 import io.penstock.Listener;
 import io.penstock.PenstockException;
@@ -11,8 +9,7 @@ import io.penstock.internal.handshake.Handshake;
 import io.penstock.internal.loop.ProgressLoop;
 import io.penstock.internal.net.Addresses;
 import io.penstock.internal.net.SocketFile;
-import io.penstock.internal.wire.ConnectionLimits;
-import io.penstock.spi.Link;
+import io.penstock.spi.EventLoop;
 import io.penstock.spi.ServerSocket;
 import io.penstock.spi.Socket;
 import java.net.InetSocketAddress;
@@ -33,6 +30,7 @@ final class DefaultListener implements Listener {
   private static final Logger LOG = LoggerFactory.getLogger(DefaultListener.class);
   private static final int ACCEPTS_PER_POLL = 32;
   private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+  private static final long FULL_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
   private static final long WARNING_GAP_NANOS = TimeUnit.SECONDS.toNanos(1);
 
   private final DefaultNode node;
@@ -41,6 +39,9 @@ final class DefaultListener implements Listener {
   private final String address;
   private final AcceptQueue arrivals;
   private final Set<Incoming> unfinished = new LinkedHashSet<>();
+  private final HandshakePatience patience;
+  private EventLoop.@Nullable Handle pause;
+  private boolean full;
   private Runnable disown = () -> {};
   private long nextWarningNanos;
   private boolean closed;
@@ -51,6 +52,8 @@ final class DefaultListener implements Listener {
     this.server = server;
     address = Addresses.format(server.address());
     arrivals = new AcceptQueue(loop);
+    patience =
+        new HandshakePatience(node.settings().connectTimeout(), node.settings().maxHandshakes());
     nextWarningNanos = loop.nanoTime();
   }
 
@@ -65,39 +68,66 @@ final class DefaultListener implements Listener {
   }
 
   private void watch() {
+    if (pause != null) {
+      pause.cancel();
+      pause = null;
+    }
+    full = false;
     server.watch(this::acceptWaiting);
   }
 
+  /** Leaves connections in the kernel's queue, where they would wake this thread again at once. */
+  private void pause(long nanos) {
+    server.watch(null);
+    pause = loop.schedule(nanos, this::watch);
+  }
+
+  private boolean hasRoom() {
+    return unfinished.size() < node.settings().maxHandshakes();
+  }
+
   private void acceptWaiting() {
+    if (!hasRoom()) {
+      full = true;
+      pause(FULL_PAUSE_NANOS);
+      makeRoom();
+      return;
+    }
     try {
       Socket socket;
-      for (int i = 0; i < ACCEPTS_PER_POLL && (socket = server.accept()) != null; i++) {
-        admit(socket);
+      for (int i = 0;
+          i < ACCEPTS_PER_POLL && hasRoom() && (socket = server.accept()) != null;
+          i++) {
+        begin(socket);
       }
     } catch (PenstockException e) {
-      // The connection stays in the kernel's queue, and would wake this thread again at once.
       warn("cannot accept for now: " + e.getMessage());
-      server.watch(null);
-      loop.schedule(PAUSE_NANOS, this::watch);
+      pause(PAUSE_NANOS);
     }
   }
 
-  private void admit(Socket socket) {
-    int limit = node.settings().maxHandshakes();
-    if (unfinished.size() == limit) {
-      // Dropping the oldest keeps connections that say nothing from locking out those that do.
-      Incoming oldest = unfinished.iterator().next();
-      unfinished.remove(oldest);
-      oldest.abort(
-          new PenstockException(
-              Reason.LIMIT_EXCEEDED,
-              "the listener has more than "
-                  + limit
-                  + " unfinished handshakes; connect again, or raise maxHandshakes there"));
-    }
+  private void begin(Socket socket) {
     Incoming incoming = new Incoming(node.nextLoop(), socket.remoteAddress());
     unfinished.add(incoming);
     incoming.home.enqueue(() -> incoming.start(socket));
+  }
+
+  /**
+   * Drops the oldest handshake that has had its chance, if there is one, for a client that waits.
+   */
+  private void makeRoom() {
+    long now = loop.nanoTime();
+    for (Incoming incoming : unfinished) {
+      long age = now - incoming.acceptedNanos;
+      boolean overdue = age >= patience.ampleNanos();
+      if (!overdue && age < patience.silentNanos(now)) {
+        return;
+      }
+      if (!incoming.asked && (overdue || !incoming.spoke)) {
+        incoming.drop(overdue);
+        return;
+      }
+    }
   }
 
   private void warn(String text) {
@@ -138,6 +168,13 @@ final class DefaultListener implements Listener {
     endIfQuiet();
   }
 
+  /** Ends a pause that was for lack of room. */
+  private void lookAgain() {
+    if (full && !closed) {
+      watch();
+    }
+  }
+
   private void endIfQuiet() {
     if (closed && unfinished.isEmpty()) {
       arrivals.end();
@@ -151,6 +188,15 @@ final class DefaultListener implements Listener {
 
   private final class Incoming implements Handshake.Outcome {
     final ProgressLoop home;
+    final long acceptedNanos = loop.nanoTime();
+
+    // These two belong to the listener's thread.
+    /** Whether its own thread has been asked to drop it. */
+    boolean asked;
+
+    /** Whether its own thread has answered that the peer is not silent. */
+    boolean spoke;
+
     private final String from;
     private @Nullable Handshake handshake;
 
@@ -160,26 +206,65 @@ final class DefaultListener implements Listener {
     }
 
     void start(Socket accepted) {
-      handshake =
-          new Handshake(
-              home, home.adopt(accepted), false, node.identity(), node.connectDeadline(home), this);
+      Socket socket = home.adopt(accepted);
       try {
-        node.registry().checkRoom();
-        handshake.start();
-      } catch (PenstockException e) {
-        handshake.abort(e);
+        handshake =
+            new Handshake(
+                home, socket, false, from, node.local(), node.connectDeadline(home), this);
+      } catch (RuntimeException | Error e) {
+        socket.close();
+        onFailure(
+            new PenstockException(Reason.OUT_OF_RESOURCES, "cannot begin the handshake: " + e, e));
+        return;
       }
+      handshake.start();
     }
 
     void abort(PenstockException cause) {
-      home.enqueue(() -> requireNonNull(handshake).abort(cause));
+      home.enqueue(
+          () -> {
+            if (handshake != null) {
+              handshake.abort(cause);
+            }
+          });
+    }
+
+    /** Only its own thread can tell a silent peer from one whose bytes have not been read yet. */
+    void drop(boolean overdue) {
+      asked = true;
+      home.enqueue(
+          () -> {
+            if (handshake != null && (overdue || handshake.isSilent())) {
+              loop.enqueue(() -> patience.onDropped(loop.nanoTime()));
+              handshake.abort(
+                  new PenstockException(
+                      Reason.LIMIT_EXCEEDED,
+                      "the listener has its "
+                          + node.settings().maxHandshakes()
+                          + " unfinished handshakes, and dropped this one for being "
+                          + (overdue ? "slow" : "silent")
+                          + "; connect again, or raise maxHandshakes there"));
+            } else {
+              loop.enqueue(this::spare);
+            }
+          });
+    }
+
+    private void spare() {
+      asked = false;
+      spoke = true;
+      lookAgain();
     }
 
     @Override
-    public void onLink(Link link, String transport, ConnectionLimits peer, String passedOver) {
+    public void beforeGreeting() {
+      node.registry().checkRoom();
+    }
+
+    @Override
+    public void onLink(HandshakeResult result) {
       try {
-        arrivals.add(
-            node.open(home, new HandshakeResult(link, transport, peer, false, from, passedOver)));
+        arrivals.add(node.open(home, result));
         loop.enqueue(this::leave);
       } catch (PenstockException e) {
         onFailure(e);
@@ -202,6 +287,7 @@ final class DefaultListener implements Listener {
 
     private void leave() {
       unfinished.remove(this);
+      lookAgain();
       endIfQuiet();
     }
   }

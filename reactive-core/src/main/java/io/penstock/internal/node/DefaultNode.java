@@ -43,7 +43,8 @@ public final class DefaultNode implements Node, EndpointOwner {
   private static final Logger LOG = LoggerFactory.getLogger(DefaultNode.class);
 
   private final NodeSettings settings;
-  private final Handshake.Identity identity;
+  private final NodeWorkers workers = new NodeWorkers();
+  private final Handshake.Local local;
   private final LoopGroup loops;
   private final RegionTable regions;
   private final NodeMemory memory;
@@ -56,15 +57,17 @@ public final class DefaultNode implements Node, EndpointOwner {
     this.settings = settings;
     // Seeding reads a file, which no progress thread should be the first to do.
     Entropy.nextLong();
-    identity =
-        new Handshake.Identity(
+    local =
+        new Handshake.Local(
             settings.endpoint().connectionLimits(),
-            settings.secret(),
-            new Candidates(settings.transports(), settings.transport()));
+            settings.trust(),
+            new Candidates(
+                settings.transports(), settings.transport(), settings.trust().tls() != null),
+            workers.tls);
     try {
       loops = new LoopGroup(settings.threads(), settings.idle(), this::onBroken);
     } catch (RuntimeException e) {
-      identity.candidates().close();
+      local.candidates().close();
       throw e;
     }
     stopped = new TerminalSignal(loops.first());
@@ -84,7 +87,7 @@ public final class DefaultNode implements Node, EndpointOwner {
 
   /** Returns a transport's domain, or throws why it has none. */
   public Domain domain(String transport) {
-    return identity.candidates().domain(transport);
+    return local.candidates().domain(transport);
   }
 
   /**
@@ -96,8 +99,12 @@ public final class DefaultNode implements Node, EndpointOwner {
     return registry.own(close);
   }
 
-  Handshake.Identity identity() {
-    return identity;
+  Handshake.Local local() {
+    return local;
+  }
+
+  NodeWorkers workers() {
+    return workers;
   }
 
   Registry registry() {
@@ -177,7 +184,7 @@ public final class DefaultNode implements Node, EndpointOwner {
 
   @Override
   public List<TransportInfo> transports() {
-    return List.copyOf(identity.candidates().all());
+    return List.copyOf(local.candidates().all());
   }
 
   @Override
@@ -236,9 +243,10 @@ public final class DefaultNode implements Node, EndpointOwner {
     if (!closed.getAndSet(true)) {
       registry.close().forEach(Endpoint::close);
       regions.close();
+      workers.close();
       loops.stop(
           () -> {
-            identity.candidates().close();
+            local.candidates().close();
             stopped.open(cause);
           });
     }

@@ -25,11 +25,8 @@ final class ListenSubscription extends OpenSubscription<Listener> {
   }
 
   @Override
-  List<SocketAddress> prepare(SocketAddress parsed) {
-    if (parsed instanceof UnixDomainSocketAddress unix) {
-      SocketFile.removeIfStale(unix);
-    }
-    return super.prepare(parsed);
+  void prepare(UnixDomainSocketAddress unix) {
+    proceedAfter(() -> SocketFile.removeIfStale(unix), unix);
   }
 
   @Override
@@ -39,14 +36,15 @@ final class ListenSubscription extends OpenSubscription<Listener> {
     if (local instanceof InetSocketAddress inet
         && !inet.getAddress().isLoopbackAddress()
         && settings.secret() == null
+        && settings.trust().tls() == null
         && !settings.insecure()) {
       throw new PenstockException(
           Reason.INVALID_ARGUMENT,
           "other hosts can reach "
               + address.strip()
-              + ", so listening there needs secret(..), or insecure() on a network that you trust");
+              + ", so listening there needs secret(..) or tls(..), or insecure() on a network that you trust");
     }
-    List<Candidate> candidates = node.identity().candidates().all();
+    List<Candidate> candidates = node.local().candidates().all();
     if (candidates.stream().noneMatch(Candidate::isUsable)) {
       throw new PenstockException(
           Reason.TRANSPORT_UNAVAILABLE, "no transport works: " + candidates);

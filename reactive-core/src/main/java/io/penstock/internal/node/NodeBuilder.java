@@ -18,16 +18,19 @@ import io.penstock.internal.call.RouteTable;
 import io.penstock.internal.codec.ByteArrayCodec;
 import io.penstock.internal.endpoint.EndpointSettings;
 import io.penstock.internal.handshake.Candidates;
-import io.penstock.internal.handshake.Secret;
 import io.penstock.internal.memory.Memory;
 import io.penstock.internal.send.QueueLimits;
 import io.penstock.internal.wire.ConnectionLimits;
+import io.penstock.security.PeerIdentity;
 import io.penstock.spi.TransportSettings;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.BiFunction;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
@@ -43,7 +46,7 @@ public final class NodeBuilder implements Node.Builder {
 
   private int threads = 1;
   private List<String> transports = List.of();
-  private @Nullable Secret secret;
+  private final TrustBuilder trust = new TrustBuilder();
   private boolean insecure;
   private IdlePolicy idle = IdlePolicy.ADAPTIVE;
   private int window = 256 << 10;
@@ -114,7 +117,37 @@ public final class NodeBuilder implements Node.Builder {
 
   @Override
   public Node.Builder secret(byte[] bytes) {
-    secret = new Secret(bytes);
+    trust.secret(bytes);
+    return this;
+  }
+
+  @Override
+  public Node.Builder acceptSecret(String name, byte[] bytes) {
+    trust.acceptSecret(name, bytes);
+    return this;
+  }
+
+  @Override
+  public Node.Builder admit(Predicate<PeerIdentity> rule) {
+    trust.admit(rule);
+    return this;
+  }
+
+  @Override
+  public Node.Builder tls(SSLContext context) {
+    requireNonNull(context, "context");
+    return tls(() -> context);
+  }
+
+  @Override
+  public Node.Builder tls(Supplier<SSLContext> contexts) {
+    trust.tls(contexts);
+    return this;
+  }
+
+  @Override
+  public Node.Builder tlsServerName(String name) {
+    trust.tlsServerName(name);
     return this;
   }
 
@@ -334,7 +367,7 @@ public final class NodeBuilder implements Node.Builder {
     return new NodeSettings(
         threads,
         transports,
-        secret,
+        trust.build(insecure),
         insecure,
         idle,
         Math.max(largeMessageMemory, maxMessageSize),

@@ -7,6 +7,7 @@ import io.penstock.internal.budget.MemoryBudget;
 import io.penstock.internal.budget.NodeMemory;
 import io.penstock.internal.endpoint.EndpointSettings;
 import io.penstock.internal.handshake.Secret;
+import io.penstock.internal.handshake.Trust;
 import io.penstock.spi.TransportSettings;
 import java.time.Duration;
 import java.util.List;
@@ -17,8 +18,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param threads the number of progress threads
  * @param transports the allowed transports in order; empty for all
- * @param secret the secret, if any
- * @param insecure whether it may be reached from other hosts without one
+ * @param trust whom it talks to
+ * @param insecure whether it may be reached from other hosts without a secret
  * @param idle the idle policy
  * @param largeMessageMemory the room for large incoming messages
  * @param receiveMemory the budget for what peers make it hold; null for the one that nodes share
@@ -31,7 +32,7 @@ import org.jspecify.annotations.Nullable;
 public record NodeSettings(
     int threads,
     List<String> transports,
-    @Nullable Secret secret,
+    Trust trust,
     boolean insecure,
     IdlePolicy idle,
     long largeMessageMemory,
@@ -41,6 +42,11 @@ public record NodeSettings(
     int maxEndpoints,
     EndpointSettings endpoint,
     TransportSettings transport) {
+  /** Returns its own secret, if it has one. */
+  public @Nullable Secret secret() {
+    return trust.secret();
+  }
+
   /** Returns the memory of a new node. A budget of its own gets this last resort. */
   public NodeMemory newMemory(HeapGuard guard) {
     return new NodeMemory(

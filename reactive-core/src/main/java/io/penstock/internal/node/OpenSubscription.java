@@ -6,13 +6,12 @@ import io.penstock.internal.loop.ProgressLoop;
 import io.penstock.internal.net.Addresses;
 import io.penstock.internal.reactor.MonoSubscription;
 import io.penstock.spi.EventLoop;
+import java.net.InetSocketAddress;
 import java.net.SocketAddress;
+import java.net.UnixDomainSocketAddress;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import reactor.core.CoreSubscriber;
-import reactor.core.Disposable;
-import reactor.core.Disposables;
-import reactor.core.scheduler.Schedulers;
 
 /**
  * What {@code listen} and {@code connect} share: an address that is looked up off the progress
@@ -27,7 +26,7 @@ abstract class OpenSubscription<T> extends MonoSubscription<T> {
   private final Reason failure;
   private Runnable disown = () -> {};
   private Runnable closeResult = () -> {};
-  private Disposable lookUp = Disposables.disposed();
+  private EventLoop.Handle preparing = () -> {};
   private EventLoop.@Nullable Handle timer;
   private long deadlineNanos;
   private boolean finished;
@@ -46,9 +45,25 @@ abstract class OpenSubscription<T> extends MonoSubscription<T> {
     this.failure = failure;
   }
 
-  /** Does, off the progress thread, whatever may block. */
-  List<SocketAddress> prepare(SocketAddress parsed) {
-    return Addresses.resolve(parsed, failure);
+  /** Goes on from a Unix address, which needs no look-up. */
+  void prepare(UnixDomainSocketAddress unix) {
+    proceed(List.of(unix));
+  }
+
+  /** Does something that may block on a worker, and then goes on from an address. */
+  final void proceedAfter(Runnable blocking, SocketAddress resolved) {
+    preparing =
+        node.workers()
+            .files
+            .submit(
+                () -> {
+                  try {
+                    blocking.run();
+                    proceedLater(List.of(resolved));
+                  } catch (RuntimeException e) {
+                    loop.enqueue(() -> giveUp(e));
+                  }
+                });
   }
 
   /** Goes on, on the progress thread. It may throw. */
@@ -78,17 +93,36 @@ abstract class OpenSubscription<T> extends MonoSubscription<T> {
                               "there was no answer within the connect time-out of "
                                   + node.settings().connectTimeout().toMillis()
                                   + " ms; check the address and any firewall, or raise connectTimeout")));
-          lookUp = Schedulers.boundedElastic().schedule(() -> lookUp(parsed));
+          if (parsed instanceof UnixDomainSocketAddress unix) {
+            prepare(unix);
+          } else {
+            lookUp((InetSocketAddress) parsed);
+          }
         });
   }
 
-  private void lookUp(SocketAddress parsed) {
-    try {
-      List<SocketAddress> resolved = prepare(parsed);
-      loop.enqueue(() -> guarded(() -> proceed(resolved)));
-    } catch (RuntimeException e) {
-      loop.enqueue(() -> giveUp(e));
+  private void lookUp(InetSocketAddress parsed) {
+    if (Addresses.isLiteral(parsed)) {
+      proceed(Addresses.resolve(parsed, failure));
+      return;
     }
+    String host = parsed.getHostString();
+    preparing =
+        node.workers()
+            .resolver
+            .resolve(
+                host,
+                found ->
+                    proceedLater(
+                        found.stream()
+                            .<SocketAddress>map(
+                                each -> new InetSocketAddress(each, parsed.getPort()))
+                            .toList()),
+                error -> loop.enqueue(() -> giveUp(Addresses.unknownHost(host, failure, error))));
+  }
+
+  private void proceedLater(List<SocketAddress> resolved) {
+    loop.enqueue(() -> guarded(() -> proceed(resolved)));
   }
 
   final void guarded(Runnable step) {
@@ -125,7 +159,7 @@ abstract class OpenSubscription<T> extends MonoSubscription<T> {
       return;
     }
     finish();
-    lookUp.dispose();
+    preparing.cancel();
     PenstockException cause =
         error instanceof PenstockException own
             ? own

@@ -25,6 +25,11 @@ public final class TcpTransport implements Transport {
   }
 
   @Override
+  public boolean isPrivateUnderTls() {
+    return true;
+  }
+
+  @Override
   public int rank() {
     return 30;
   }

@@ -47,6 +47,11 @@ record PortContext(
           Reason.INVALID_ARGUMENT, node.getClass().getName() + " is no node of this library");
     }
     NodeSettings settings = local.settings();
+    if (settings.trust().tls() != null) {
+      throw new PenstockException(
+          Reason.INVALID_ARGUMENT,
+          "datagrams and signals cannot be encrypted, and this node has tls(..); bind them on a node without it");
+    }
     Secret secret = settings.secret();
     if (secret == null && !settings.insecure()) {
       throw new PenstockException(

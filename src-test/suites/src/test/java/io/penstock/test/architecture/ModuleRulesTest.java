@@ -10,6 +10,7 @@ import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.sli
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.AccessTarget;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
@@ -130,6 +131,8 @@ class ModuleRulesTest {
             "",
             "java..",
             "javax.crypto..",
+            "javax.net.ssl..",
+            "javax.security.auth.x500..",
             "jdk.net..",
             "io.penstock..",
             "reactor..",
@@ -139,6 +142,27 @@ class ModuleRulesTest {
             "jnr.ffi..",
             "com.kenai.jffi..")
         .check(LIBRARY);
+  }
+
+  /** The application may have filled, replaced or disposed Reactor's shared schedulers. */
+  @Test
+  void theLibraryUsesNoneOfTheApplicationsSchedulers() {
+    noClasses()
+        .should()
+        .accessTargetWhere(
+            DescribedPredicate.describe(
+                "runs on a shared scheduler", access -> usesSharedThreads(access.getTarget())))
+        .check(LIBRARY);
+  }
+
+  private static boolean usesSharedThreads(AccessTarget target) {
+    String call = target.getFullName();
+    boolean timedOperator =
+        call.matches("reactor\\.core\\.publisher\\.(Flux|Mono)\\.(?!block).*Duration.*");
+    return (timedOperator && !call.contains("Scheduler"))
+        || call.matches(".*\\.Schedulers\\.(boundedElastic|parallel|single)\\(\\)")
+        || call.matches(".*\\.Retry\\.(backoff|fixedDelay)\\(.*")
+        || call.matches(".*\\.(ForkJoinPool\\.commonPool|CompletableFuture\\.\\w+Async)\\(.*");
   }
 
   @Test

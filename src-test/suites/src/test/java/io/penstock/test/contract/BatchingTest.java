@@ -19,7 +19,7 @@ import java.util.List;
 class BatchingTest {
   private static final int COUNT = 100;
 
-  @OnEachTransport({Mode.CMA, Mode.TCP})
+  @OnEachTransport({Mode.CMA, Mode.TCP, Mode.TLS})
   void aBurstOfPutsAndMessagesTakesAFewCalls(Rig rig) {
     // A thread that spins would add as many polls as the peer takes time.
     Endpoint endpoint = rig.connect(builder -> builder.idle(IdlePolicy.NEVER_SPIN));

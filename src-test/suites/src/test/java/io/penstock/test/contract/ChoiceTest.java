@@ -25,7 +25,7 @@ import java.util.stream.Stream;
 class ChoiceTest {
   private static final Settings ANY = builder -> builder.transports("cma", "verbs", "tcp");
 
-  @OnEachTransport
+  @OnEachTransport({Mode.CMA, Mode.CMA_DENIED, Mode.TCP, Mode.VERBS})
   void takesTheBestTransportThatBothEndsAllow(Rig rig) {
     String transport = rig.mode().transport();
     Settings thenTcp =

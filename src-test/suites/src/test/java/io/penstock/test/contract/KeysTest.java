@@ -156,7 +156,7 @@ class KeysTest {
     Payloads.assertSame(await(remote.get(0, 50_000)), pattern(1, 50_000), "the file");
   }
 
-  @OnEachTransport({Mode.CMA, Mode.CMA_DENIED, Mode.TCP})
+  @OnEachTransport({Mode.CMA, Mode.CMA_DENIED, Mode.TCP, Mode.TLS})
   void aRegionMayExceed2GiB(Rig rig) {
     rig.connect();
     RemoteRegion remote = rig.attach(5 * GIB);
@@ -178,7 +178,7 @@ class KeysTest {
     assertThat(word).isEqualTo(9);
   }
 
-  @OnEachTransport({Mode.CMA, Mode.TCP})
+  @OnEachTransport({Mode.CMA, Mode.TCP, Mode.TLS})
   void anEndpointHolds65536AttachmentsAndOneMoreOnceOneCloses(Rig rig) {
     Endpoint endpoint = rig.connect();
     long key = rig.ask(side -> side.allocate(8).key());

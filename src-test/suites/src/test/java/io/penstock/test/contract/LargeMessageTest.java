@@ -152,7 +152,7 @@ class LargeMessageTest {
     assertThat(Lanes.takeAtPeer(rig, 1, 1)).containsExactly(5L);
   }
 
-  @OnEachTransport({Mode.CMA, Mode.CMA_DENIED, Mode.TCP})
+  @OnEachTransport({Mode.CMA, Mode.CMA_DENIED, Mode.TCP, Mode.TLS})
   void theDefaultLimitIs64MiB(Rig rig) {
     Endpoint endpoint = rig.connect();
     assertThat(endpoint.capabilities().maxMessageSize()).isEqualTo(64 * MIB);

@@ -206,7 +206,7 @@ class OrderTest {
         });
   }
 
-  @OnEachTransport({Mode.CMA_DENIED, Mode.TCP})
+  @OnEachTransport({Mode.CMA_DENIED, Mode.TCP, Mode.TLS})
   void flushDoesNotCompleteWhileThePeerCannotTakeAPut(Rig rig) {
     Endpoint endpoint = rig.connect();
     RemoteRegion remote = rig.attach(8);

@@ -184,7 +184,7 @@ class PendingQueueTest {
     assertThat(Lanes.takeAtPeer(rig, 1, 7)).isEqualTo(range(7));
   }
 
-  @OnEachTransport({Mode.CMA, Mode.TCP})
+  @OnEachTransport({Mode.CMA, Mode.TCP, Mode.TLS})
   void holds65536OperationsByDefault(Rig rig) {
     Endpoint endpoint = rig.connect(NARROW);
     Lanes.fill(endpoint, 1);

@@ -285,7 +285,7 @@ class StreamsTest {
     }
   }
 
-  @OnEachTransport({Mode.CMA, Mode.CMA_DENIED, Mode.TCP})
+  @OnEachTransport({Mode.CMA, Mode.CMA_DENIED, Mode.TCP, Mode.TLS})
   void tenThousandOpenStreamsTakeMemoryOnlyForWhatTheyHold(Rig rig) {
     Endpoint endpoint = rig.connect();
     Peer.Call<Long> memory = side -> Resources.liveHeap() + Resources.directMemory();

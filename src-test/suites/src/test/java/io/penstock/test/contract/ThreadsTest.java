@@ -179,7 +179,7 @@ class ThreadsTest {
     }
   }
 
-  @OnEachTransport({Mode.CMA, Mode.CMA_DENIED, Mode.TCP})
+  @OnEachTransport({Mode.CMA, Mode.CMA_DENIED, Mode.TCP, Mode.TLS})
   void everyIdlePolicyCarriesTraffic(Rig rig) {
     for (IdlePolicy policy : IdlePolicy.values()) {
       Endpoint endpoint = rig.connect(builder -> builder.idle(policy));

@@ -2,6 +2,7 @@ package io.penstock.test.faults;
 
 import static io.penstock.test.harness.Failures.assertFails;
 import static io.penstock.test.harness.Failures.assertReason;
+import static io.penstock.test.harness.Payloads.range;
 import static io.penstock.test.harness.Waits.await;
 import static io.penstock.test.harness.Waits.onLoop;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -13,16 +14,22 @@ import io.penstock.test.harness.Mode;
 import io.penstock.test.harness.OnEachTransport;
 import io.penstock.test.harness.Peer;
 import io.penstock.test.harness.Probe;
+import io.penstock.test.harness.Resources;
 import io.penstock.test.harness.Rig;
 import io.penstock.test.harness.Settings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
+import reactor.core.scheduler.Scheduler;
+import reactor.core.scheduler.Schedulers;
 
 /**
  * Addresses as people type them. The peer has a network namespace and a hosts file of its own, so
@@ -150,5 +157,108 @@ class AddressTest {
           assertThat(await(endpoint.request("echo", new byte[1]))).hasSize(1);
           assertThat(assertReason(hanging.awaitError(), Reason.TIMED_OUT)).contains("slow.test");
         });
+  }
+
+  @OnEachTransport(Mode.TCP)
+  void aNameWhoseLookUpHangsTakesOneThreadAndDelaysNoIpAddress(Rig rig, @TempDir Path folder)
+      throws IOException {
+    Path hosts = folder.resolve("hosts");
+    Peer peer = isolated(rig, hosts);
+    Files.delete(hosts);
+    Commands.run(List.of("mkfifo", hosts.toString()));
+    peer.tell(
+        side -> {
+          range(100).forEach(i -> Probe.on(side.node().connect("slow.test:7000")));
+          side.connect(side.listen("127.0.0.1:0"));
+          assertThat(Thread.getAllStackTraces().keySet())
+              .filteredOn(thread -> thread.getName().startsWith("penstock-worker"))
+              .hasSize(1);
+        });
+  }
+
+  @OnEachTransport({Mode.TCP, Mode.TLS})
+  void theApplicationsSchedulersMayBeFull(Rig rig, @TempDir Path folder) throws IOException {
+    String unix = "unix:" + folder.resolve("node.sock");
+    isolated(rig, folder.resolve("hosts"))
+        .tell(
+            side -> {
+              CompletableFuture<Void> never = new CompletableFuture<>();
+              for (Scheduler shared :
+                  List.of(
+                      Schedulers.boundedElastic(), Schedulers.parallel(), Schedulers.single())) {
+                range(Schedulers.DEFAULT_BOUNDED_ELASTIC_SIZE)
+                    .forEach(i -> shared.schedule(never::join));
+              }
+              side.listen("localhost:7000");
+              for (String address :
+                  List.of("127.0.0.1:7000", "service.test:7000", side.listen(unix))) {
+                Endpoint endpoint = side.connect(address);
+                assertThat(await(endpoint.request("echo", new byte[1]))).hasSize(1);
+                await(endpoint.closeGracefully());
+              }
+            });
+  }
+
+  @OnEachTransport(Mode.TCP)
+  void addressesThatDoNotAnswerOnlyDelayTheNext(Rig rig, @TempDir Path folder) throws IOException {
+    Path hosts = folder.resolve("hosts");
+    Peer peer = isolated(rig, hosts);
+    // What is sent to these leaves through a link whose other end has no address. There are so many
+    // that trying them all before IPv6 would outlast the deadline.
+    Files.write(hosts, range(250).stream().map(i -> "192.0.2." + (i + 2) + " many.test").toList());
+    Files.writeString(
+        hosts,
+        "::1 many.test\n192.0.2.2 mixed.test\n127.0.0.2 mixed.test\n127.0.0.1 mixed.test\n127.0.0.2 none.test\n127.0.0.3 none.test\n",
+        StandardOpenOption.APPEND);
+    for (String command :
+        List.of(
+            "link add hole type veth peer name end",
+            "address add 192.0.2.1/24 dev hole",
+            "link set hole up arp off",
+            "link set end up")) {
+      Namespaces.ip(peer, command);
+    }
+    peer.tell(
+        side -> {
+          side.listen("127.0.0.1:7000");
+          side.listen("[::1]:7000");
+          int before = Resources.descriptors().size();
+
+          assertThat(side.connect("mixed.test:7000").peer().address()).isEqualTo("127.0.0.1:7000");
+          assertThat(side.connect("many.test:7000").peer().address()).isEqualTo("[::1]:7000");
+          assertThat(assertFails(side.node().connect("none.test:7000"), Reason.CONNECT_FAILED))
+              .contains("127.0.0.2:7000", "127.0.0.3:7000");
+
+          assertThat(Resources.descriptors())
+              .as("both ends of two connections")
+              .hasSize(before + 4);
+        });
+  }
+
+  @OnEachTransport({Mode.TCP, Mode.TLS})
+  void theIpv6WildcardTakesBothFamiliesAndTheIpv4OneItsOwn(Rig rig, @TempDir Path folder)
+      throws IOException {
+    Mode mode = rig.mode();
+    isolated(rig, folder.resolve("hosts"))
+        .tell(
+            side -> {
+              Files.writeString(Path.of("/proc/sys/net/ipv6/bindv6only"), "1");
+              List<String> callers = new CopyOnWriteArrayList<>();
+              side.start(
+                  mode,
+                  builder -> {
+                    // TLS alone allows listening there.
+                    (mode == Mode.TLS ? builder : builder.insecure())
+                        .admit(peer -> callers.add(peer.address().replaceAll(":\\d+$", "")));
+                  });
+              side.listen("[::]:7000");
+              side.listen("0.0.0.0:7001");
+
+              side.connect("127.0.0.1:7000");
+              side.connect("[::1]:7000");
+              assertFails(side.node().connect("[::1]:7001"), Reason.CONNECT_FAILED);
+
+              assertThat(callers).containsExactly("127.0.0.1", "[::1]");
+            });
   }
 }

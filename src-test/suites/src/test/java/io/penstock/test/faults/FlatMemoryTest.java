@@ -41,7 +41,7 @@ class FlatMemoryTest {
     }
   }
 
-  @OnEachTransport({Mode.CMA, Mode.TCP, Mode.VERBS})
+  @OnEachTransport({Mode.CMA, Mode.TCP, Mode.TLS, Mode.VERBS})
   void endlessSourcesStopWithoutDemandWhileOtherStreamsAndLivenessGoOn(Rig rig) {
     Peer server = rig.spawn(List.of(), FIXED_HEAP);
     Peer client = rig.spawn(List.of(), FIXED_HEAP);
@@ -75,7 +75,7 @@ class FlatMemoryTest {
         side -> Stream.of("send", "channel", "stream").forEach(name -> side.probe(name).cancel()));
   }
 
-  @OnEachTransport({Mode.CMA, Mode.TCP, Mode.VERBS})
+  @OnEachTransport({Mode.CMA, Mode.TCP, Mode.TLS, Mode.VERBS})
   void thousandsOfCancelledStreamsAndClosedEndpointsLeaveNothing(Rig rig) {
     Peer server = rig.spawn(List.of(), FIXED_HEAP);
     Peer client = rig.spawn(List.of(), FIXED_HEAP);

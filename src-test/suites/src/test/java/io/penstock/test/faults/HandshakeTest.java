@@ -33,7 +33,7 @@ class HandshakeTest {
   private static final Settings IMPATIENT =
       builder -> builder.connectTimeout(Duration.ofMillis(Scale.of(300, 2000)));
 
-  @OnEachTransport({Mode.CMA, Mode.TCP, Mode.VERBS})
+  @OnEachTransport({Mode.CMA, Mode.TCP, Mode.TLS, Mode.VERBS})
   void connectSaysWhetherTheListenerRefusedWasSilentOrSpokeAnotherProtocol(Rig rig)
       throws IOException {
     Node node = rig.start(Settings.DEFAULT);
@@ -106,7 +106,7 @@ class HandshakeTest {
     }
   }
 
-  @OnEachTransport({Mode.CMA, Mode.TCP})
+  @OnEachTransport({Mode.CMA, Mode.TCP, Mode.TLS})
   void endpointsBeyondTheLimitAreRefusedUntilOneCloses(Rig rig) {
     Endpoint only = rig.connect(Settings.DEFAULT, builder -> builder.maxEndpoints(1));
     assertThat(

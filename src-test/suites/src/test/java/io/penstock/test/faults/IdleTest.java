@@ -30,7 +30,7 @@ class IdleTest {
     return builder -> builder.idle(policy).livenessTimeout(Duration.ofHours(1));
   }
 
-  @OnEachTransport({Mode.CMA, Mode.TCP, Mode.VERBS})
+  @OnEachTransport({Mode.CMA, Mode.TCP, Mode.TLS, Mode.VERBS})
   void noMessageAfterARandomGapWaitsForATimer(Rig rig) {
     for (IdlePolicy policy : List.of(IdlePolicy.ADAPTIVE, IdlePolicy.NEVER_SPIN)) {
       Endpoint endpoint = rig.connect(withoutTimers(policy));
@@ -48,7 +48,7 @@ class IdleTest {
   }
 
   /** Besides saving power, this shows that no periodic tick hides a lost wake-up. */
-  @OnEachTransport({Mode.CMA, Mode.TCP, Mode.VERBS})
+  @OnEachTransport({Mode.CMA, Mode.TCP, Mode.TLS, Mode.VERBS})
   void anIdleOrBlockedProgressThreadSleepsUndisturbed(Rig rig) {
     Endpoint endpoint = rig.connect(withoutTimers(IdlePolicy.ADAPTIVE));
     Source source = new Source(Source.ENDLESS, 1000);

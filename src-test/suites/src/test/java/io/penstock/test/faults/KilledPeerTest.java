@@ -81,7 +81,7 @@ class KilledPeerTest {
   }
 
   @Tag("once")
-  @OnEachTransport({Mode.CMA, Mode.TCP})
+  @OnEachTransport({Mode.CMA, Mode.TCP, Mode.TLS})
   void bothEndsRestartOnTheSameAddressesAndLeaveNothingOnDisk(Rig rig, @TempDir Path folder) {
     Path temporary = folder.resolve("tmp");
     assertThat(temporary.toFile().mkdir()).isTrue();

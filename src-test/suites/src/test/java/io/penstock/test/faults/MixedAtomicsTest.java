@@ -27,7 +27,7 @@ class MixedAtomicsTest {
   void incrementsFromSeveralProcessesOverDifferentTransportsLoseNothing() {
     int each = Scale.of(20_000, 100);
     List<Mode> modes =
-        Stream.concat(Mode.selected().stream(), Stream.of(Mode.TCP)).distinct().toList();
+        Stream.concat(Mode.selectedWithoutTls().stream(), Stream.of(Mode.TCP)).distinct().toList();
     try (Rig rig = Rig.open(modes.get(0))) {
       rig.start(builder -> builder.threads(2).transports("cma", "verbs", "tcp"));
       String address = rig.local().listen(Scale.anyPort());

@@ -46,4 +46,18 @@ class NoNativeCodeTest {
           });
     }
   }
+
+  @OnEachTransport(Mode.TLS)
+  void tlsWorksOnTheJdksSockets(Rig rig, @TempDir Path temporary) {
+    Peer peer =
+        rig.useOwnPeer(
+            Namespaces.withTmpfs(temporary, "noexec"),
+            "-Djava.io.tmpdir=" + temporary,
+            "-Duser.dir=" + temporary);
+    rig.connect();
+    peer.tell(
+        side ->
+            assertThat(side.node().transports().get(0).details().get("sockets")).contains("JDK"));
+    Traffic.bothWays(rig);
+  }
 }

@@ -63,7 +63,7 @@ class RuleBreakerTest {
     return packets;
   }
 
-  @OnEachTransport({Mode.CMA, Mode.TCP, Mode.VERBS})
+  @OnEachTransport({Mode.CMA, Mode.TCP, Mode.TLS, Mode.VERBS})
   void onlyThatEndpointClosesAndNothingLargeIsAllocated(Rig rig) {
     rig.useOwnPeer(List.of(), "-Xmx64m", "-XX:+ExitOnOutOfMemoryError");
     Endpoint bystander = rig.connect(builder -> builder.window(WINDOW));
@@ -95,7 +95,7 @@ class RuleBreakerTest {
         });
   }
 
-  @OnEachTransport({Mode.CMA_DENIED, Mode.TCP})
+  @OnEachTransport({Mode.CMA_DENIED, Mode.TCP, Mode.TLS})
   void theOwnerChecksRelayedOffsetsAndRightsAgain(Rig rig) {
     rig.connect();
     long writable = rig.ask(side -> side.allocate(64).key());
@@ -113,7 +113,7 @@ class RuleBreakerTest {
     }
   }
 
-  @OnEachTransport({Mode.CMA, Mode.TCP, Mode.VERBS})
+  @OnEachTransport({Mode.CMA, Mode.TCP, Mode.TLS, Mode.VERBS})
   void anOptionalFrameOfANewerPeerIsSkipped(Rig rig) {
     write(rig.connect(), frame(Frame.FIRST_OPTIONAL, 0, 8, 42));
     rig.roundTrip();

@@ -64,7 +64,7 @@ class SmallHeapTest {
             });
   }
 
-  @OnEachTransport({Mode.CMA, Mode.TCP})
+  @OnEachTransport({Mode.CMA, Mode.TCP, Mode.TLS})
   void aShortHeaderDoesNotBringABatchOfChunks(Rig rig) {
     useSmallServer(rig);
     Endpoint endpoint =
@@ -89,7 +89,7 @@ class SmallHeapTest {
     assertThat(numberOf(await(endpoint.receive(1).take(102).last()))).isBetween(1L, 8L);
   }
 
-  @OnEachTransport({Mode.CMA, Mode.TCP})
+  @OnEachTransport({Mode.CMA, Mode.TCP, Mode.TLS})
   void fiftyClientsMakeFourLargeRequestsEach(Rig rig) {
     useSmallServer(rig);
     rig.connect();
@@ -103,7 +103,7 @@ class SmallHeapTest {
     assertThat(await(replies.count())).isEqualTo(200);
   }
 
-  @OnEachTransport({Mode.CMA, Mode.TCP})
+  @OnEachTransport({Mode.CMA, Mode.TCP, Mode.TLS})
   void requestsToASlowHandlerStayWithinTheBudgetAndAreCounted(Rig rig) {
     useSmallServer(rig);
     Endpoint endpoint =
@@ -135,7 +135,7 @@ class SmallHeapTest {
     assertThat(held).hasSize(600).allMatch(bytes -> bytes >= MIB && bytes <= BUDGET / 2);
   }
 
-  @OnEachTransport({Mode.CMA, Mode.TCP})
+  @OnEachTransport({Mode.CMA, Mode.TCP, Mode.TLS})
   void clientsThatLeaveUnreadMessagesDoNotStopTheServer(Rig rig) {
     useSmallServer(rig);
     Mode mode = rig.mode();

@@ -30,7 +30,7 @@ import reactor.core.publisher.Flux;
 class StoppedUploaderTest {
   private static final int LENGTH = 16 * MIB;
 
-  @OnEachTransport({Mode.CMA, Mode.CMA_DENIED, Mode.TCP})
+  @OnEachTransport({Mode.CMA, Mode.CMA_DENIED, Mode.TCP, Mode.TLS})
   void itDelaysNoOtherClient(Rig rig) {
     Peer uploader = rig.useOwnPeer();
     // Longer than any wait of this test, so that no time-out frees the room.

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 
 import io.penstock.cma.RingFuzzer;
+import io.penstock.test.harness.Scale;
 import io.penstock.test.races.Tool;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -11,6 +12,7 @@ import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Random;
+import javax.net.ssl.SSLException;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -39,6 +41,27 @@ class FuzzTest {
   }
 
   @Test
+  void randomInputInAndAroundTlsIsRefusedCleanly() {
+    Random random = new Random(2);
+    for (int i = 0; i < Scale.repeats(100, 3000); i++) {
+      byte[] input = new byte[4 + random.nextInt(100)];
+      random.nextBytes(input);
+      assertThatCode(() -> TlsFuzzer.fuzzerTestOneInput(input))
+          .as("input %s", HexFormat.of().formatHex(input))
+          .doesNotThrowAnyException();
+    }
+  }
+
+  @Test
+  void theTlsFuzzerGetsAsFarAsALinkInRecordsOfOneByte() throws SSLException {
+    // As listener, with a greeting, and then TRY tcp and ACCEPT.
+    byte[] input = HexFormat.of().parseHex("04000000" + "030004746370" + "000006");
+    TlsFuzzer run = new TlsFuzzer(input);
+    run.fuzz(input[0]);
+    assertThat(run.linked).as("a link, and not %s", run.failure).isTrue();
+  }
+
+  @Test
   void aRefusalCannotPassForAFaultOnThisSide() {
     byte[] found = HexFormat.of().parseHex("6500009f0700030d000000000000000700");
     assertThatCode(() -> HandshakeFuzzer.fuzzerTestOneInput(found)).doesNotThrowAnyException();
@@ -46,7 +69,8 @@ class FuzzTest {
 
   @Tag("long")
   @ParameterizedTest
-  @ValueSource(classes = {FrameFuzzer.class, HandshakeFuzzer.class, RingFuzzer.class})
+  @ValueSource(
+      classes = {FrameFuzzer.class, HandshakeFuzzer.class, TlsFuzzer.class, RingFuzzer.class})
   void jazzerFindsNothingAndItsInputsFitA64MebibyteHeap(Class<?> fuzzer, @TempDir Path folder)
       throws Exception {
     Path corpus = Files.createDirectory(folder.resolve("corpus"));

@@ -2,11 +2,13 @@ package io.penstock.test.fuzz;
 
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
+import io.penstock.internal.endpoint.HandshakeResult;
 import io.penstock.internal.handshake.Candidates;
 import io.penstock.internal.handshake.Handshake;
 import io.penstock.internal.handshake.Secret;
-import io.penstock.internal.wire.ConnectionLimits;
-import io.penstock.spi.Link;
+import io.penstock.internal.handshake.Trust;
+import io.penstock.internal.net.WorkerPool;
+import io.penstock.internal.tls.TlsSettings;
 import io.penstock.spi.Socket;
 import io.penstock.spi.TransportSettings;
 import java.lang.reflect.Proxy;
@@ -14,9 +16,10 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 
 /** Feeds bytes to either side of a handshake, and, if that succeeds, on to the tcp transport. */
-public final class HandshakeFuzzer implements Handshake.Outcome {
+public class HandshakeFuzzer implements Handshake.Outcome {
   /**
    * A peer's greeting in version 1 of the wire format, as released. It must be accepted for ever.
    */
@@ -36,14 +39,16 @@ public final class HandshakeFuzzer implements Handshake.Outcome {
                   + "00".repeat(32));
 
   private static final Candidates TCP =
-      new Candidates(List.of("tcp"), new TransportSettings(4, false, false, null, null, true));
+      new Candidates(
+          List.of("tcp"), new TransportSettings(4, false, false, null, null, true), false);
+  private static final WorkerPool WORKER = new WorkerPool("fuzz", 1);
   private static final Secret SECRET = new Secret(new byte[] {1});
 
   final Victim victim = new Victim();
   final List<Byte> written = new ArrayList<>();
   PenstockException failure;
   boolean linked;
-  private final ByteBuffer input;
+  final ByteBuffer input;
   private Runnable onReady;
   private boolean closed;
 
@@ -56,39 +61,68 @@ public final class HandshakeFuzzer implements Handshake.Outcome {
    * first.
    */
   public static void fuzzerTestOneInput(byte[] bytes) {
-    if (bytes.length == 0) {
-      return;
-    }
-    boolean hasSecret = (bytes[0] & 2) != 0;
-    ByteBuffer input = ByteBuffer.allocate(GREETING.length + bytes.length);
-    if ((bytes[0] & 4) != 0) {
-      input.put(GREETING).put(25, (byte) (hasSecret ? 1 : 0));
-    }
-    HandshakeFuzzer run = new HandshakeFuzzer(input.put(bytes, 1, bytes.length - 1).flip());
-    run.play((bytes[0] & 1) != 0, hasSecret);
-    if (run.linked && hasSecret) {
-      throw new AssertionError("a peer without the secret got a link");
-    }
-    if (!run.closed || (run.failure != null && run.failure.reason() == Reason.TRANSPORT_ERROR)) {
-      throw new AssertionError(
-          "bad input did not close the socket with a clear reason", run.failure);
+    if (bytes.length > 0) {
+      new HandshakeFuzzer(input(bytes, 1)).fuzz(bytes[0]);
     }
   }
 
+  /** Returns the bytes from an index on, behind a greeting if the first byte asks for one. */
+  static ByteBuffer input(byte[] bytes, int from) {
+    ByteBuffer input = ByteBuffer.allocate(GREETING.length + bytes.length);
+    if ((bytes[0] & 4) != 0) {
+      input.put(GREETING).put(25, (byte) (hasSecret(bytes[0]) ? 1 : 0));
+    }
+    return input.put(bytes, from, bytes.length - from).flip();
+  }
+
+  static boolean isConnector(byte choice) {
+    return (choice & 1) != 0;
+  }
+
+  private static boolean hasSecret(byte choice) {
+    return (choice & 2) != 0;
+  }
+
+  final void fuzz(byte choice) {
+    play(isConnector(choice), hasSecret(choice));
+    if (linked && hasSecret(choice)) {
+      throw new AssertionError("a peer without the secret got a link");
+    }
+    if (!closed || (failure != null && failure.reason() == Reason.TRANSPORT_ERROR)) {
+      throw new AssertionError("bad input did not close the socket with a clear reason", failure);
+    }
+  }
+
+  /** Returns how the victim uses TLS, or null. */
+  TlsSettings tls() {
+    return null;
+  }
+
   void play(boolean connector, boolean hasSecret) {
-    Handshake.Identity identity =
-        new Handshake.Identity(
-            victim.host.endpointSettings().connectionLimits(), hasSecret ? SECRET : null, TCP);
+    Trust trust = new Trust(hasSecret ? SECRET : null, List.of(), List.of(), tls());
+    Handshake.Local local =
+        new Handshake.Local(victim.host.endpointSettings().connectionLimits(), trust, TCP, WORKER);
     victim.loop.enqueue(
         () ->
-            new Handshake(victim.loop, socket(), connector, identity, Long.MAX_VALUE / 2, this)
+            new Handshake(
+                    victim.loop, socket(), connector, "the fuzzer", local, Long.MAX_VALUE / 2, this)
                 .start());
-    victim.rest();
-    for (int reads = 0; !closed && reads < 100; reads++) {
+    rest();
+    for (int reads = 0; !closed && reads < 10_000; reads++) {
       victim.loop.enqueue(onReady);
-      victim.rest();
+      rest();
     }
     victim.finish();
+  }
+
+  private void rest() {
+    victim.rest();
+    if (tls() != null) {
+      CompletableFuture<Void> done = new CompletableFuture<>();
+      WORKER.submit(() -> done.complete(null));
+      done.join();
+      victim.rest();
+    }
   }
 
   private Socket socket() {
@@ -99,6 +133,7 @@ public final class HandshakeFuzzer implements Handshake.Outcome {
             (proxy, method, arguments) -> {
               switch (method.getName()) {
                 case "watch" -> onReady = (Runnable) arguments[1];
+                case "unwatch" -> onReady = () -> {};
                 case "close" -> closed = true;
                 case "read" -> {
                   return read((ByteBuffer) arguments[0]);
@@ -106,20 +141,21 @@ public final class HandshakeFuzzer implements Handshake.Outcome {
                 case "write" -> {
                   return write((ByteBuffer) arguments[0]);
                 }
+                case "remoteAddress", "peerCredentials" -> {}
                 default -> throw new AssertionError("tcp has no use for " + method);
               }
               return null;
             });
   }
 
-  private int read(ByteBuffer into) {
+  int read(ByteBuffer into) {
     int count = Math.min(into.remaining(), input.remaining());
     into.put(input.slice(input.position(), count));
     input.position(input.position() + count);
     return count == 0 ? -1 : count;
   }
 
-  private int write(ByteBuffer from) {
+  int write(ByteBuffer from) {
     int count = from.remaining();
     while (from.hasRemaining()) {
       written.add(from.get());
@@ -128,9 +164,9 @@ public final class HandshakeFuzzer implements Handshake.Outcome {
   }
 
   @Override
-  public void onLink(Link link, String transport, ConnectionLimits peer, String passedOver) {
+  public void onLink(HandshakeResult result) {
     linked = true;
-    victim.start(link, peer);
+    victim.start(result.link(), result.connectionLimits());
   }
 
   @Override

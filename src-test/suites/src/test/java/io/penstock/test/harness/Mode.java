@@ -1,5 +1,6 @@
 package io.penstock.test.harness;
 
+import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.name;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.Endpoint;
@@ -16,7 +17,12 @@ public enum Mode {
   /** Shared-memory rings, with cross-memory attach denied by a seccomp filter. */
   CMA_DENIED("cma"),
   TCP("tcp"),
+  /** {@code tcp} inside TLS, with a certificate on both sides. */
+  TLS("tcp"),
   VERBS("verbs");
+
+  /** The system property that names the modes to test. */
+  static final String PROPERTY = "penstock.test.transports";
 
   private final String transport;
 
@@ -26,10 +32,18 @@ public enum Mode {
 
   /** Returns the modes that {@code penstock.test.transports} names. An unknown name throws. */
   public static List<Mode> selected() {
-    String names = System.getProperty("penstock.test.transports", "cma,cma-denied,tcp");
+    String names = System.getProperty(PROPERTY, "cma,cma-denied,tcp,tls");
     return Arrays.stream(names.split(",", -1))
         .map(name -> valueOf(name.strip().toUpperCase(Locale.ROOT).replace('-', '_')))
         .toList();
+  }
+
+  /**
+   * Returns the selected modes with {@code tcp} in place of {@code tls}, so that one listener can
+   * serve them all.
+   */
+  public static List<Mode> selectedWithoutTls() {
+    return selected().stream().map(mode -> mode == TLS ? TCP : mode).distinct().toList();
   }
 
   public String transport() {
@@ -38,7 +52,7 @@ public enum Mode {
 
   /** Returns whether the owner's progress thread runs puts and gets. */
   public boolean relays() {
-    return this == CMA_DENIED || this == TCP;
+    return this == CMA_DENIED || this == TCP || this == TLS;
   }
 
   /** Builds a node that is pinned to this mode, unless the settings name other transports. */
@@ -53,6 +67,9 @@ public enum Mode {
     if (!Scale.HOST.equals("127.0.0.1")) {
       builder.insecure();
     }
+    if (this == TLS) {
+      builder.tls(Credentials.sharedContext()).tlsServerName("node");
+    }
     settings.applyTo(builder);
     return this == CMA_DENIED ? Seccomp.withoutCma(builder::build) : builder.build();
   }
@@ -60,6 +77,9 @@ public enum Mode {
   /** Fails unless the endpoint really runs in this mode, so that none is skipped unnoticed. */
   public void verify(Endpoint endpoint) {
     assertThat(endpoint.transport()).isEqualTo(transport);
+    if (this == TLS) {
+      assertThat(endpoint.peer().certificates()).as("the peer's certificates").isNotEmpty();
+    }
     for (Kind kind : List.of(Kind.PUT, Kind.GET)) {
       assertThat(endpoint.capabilities().isRelayed(kind))
           .as("%s is relayed on %s: %s", kind, this, endpoint.capabilities().relayReason(kind))

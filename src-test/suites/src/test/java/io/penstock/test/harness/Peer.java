@@ -68,6 +68,9 @@ public final class Peer implements AutoCloseable {
         "-XX:+DisplayVMOutputToStderr",
         "-Xlog:disable",
         "-Dorg.slf4j.simpleLogger.defaultLogLevel=info");
+    if (Mode.selected().contains(Mode.TLS)) {
+      Credentials.share();
+    }
     System.getProperties().stringPropertyNames().stream()
         .filter(name -> name.startsWith("penstock.test."))
         .forEach(name -> command.add("-D" + name + "=" + System.getProperty(name)));

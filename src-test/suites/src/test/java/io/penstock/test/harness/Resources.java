@@ -60,9 +60,10 @@ public final class Resources {
         .collect(Collectors.toSet());
   }
 
-  /** Counts the threads, but for those of Reactor's bounded pool, which looks names up. */
+  /** Counts the threads, but for the library's workers, which come and go. */
   public static int ownThreads() {
-    return (int) threads().filter(thread -> !thread.getName().startsWith("boundedElastic")).count();
+    return (int)
+        threads().filter(thread -> !thread.getName().startsWith("penstock-worker")).count();
   }
 
   private static Stream<Thread> threads() {

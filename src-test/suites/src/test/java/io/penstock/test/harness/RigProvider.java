@@ -1,6 +1,7 @@
 package io.penstock.test.harness;
 
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.Extension;
@@ -12,6 +13,23 @@ import org.junit.jupiter.api.extension.TestTemplateInvocationContextProvider;
 
 /** Implements {@link OnEachTransport}. */
 final class RigProvider implements TestTemplateInvocationContextProvider {
+  /** The classes that run under TLS as well as on plain {@code tcp}, when not all do. */
+  private static final Set<String> TLS_SELECTION =
+      Set.of(
+          "AddressTest",
+          "AdmissionTest",
+          "AtomicsTest",
+          "ClosingTest",
+          "CreditTest",
+          "CrowdTest",
+          "HandshakeTest",
+          "KeysTest",
+          "KilledPeerTest",
+          "RuleBreakerTest",
+          "StreamsTest",
+          "TiersTest",
+          "TrustTest");
+
   @Override
   public boolean supportsTestTemplate(ExtensionContext context) {
     return true;
@@ -27,7 +45,15 @@ final class RigProvider implements TestTemplateInvocationContextProvider {
       ExtensionContext context) {
     List<Mode> applicable =
         List.of(context.getRequiredTestMethod().getAnnotation(OnEachTransport.class).value());
-    return Mode.selected().stream().filter(applicable::contains).map(Invocation::new);
+    boolean withTls =
+        Scale.LONG
+            || System.getProperty(Mode.PROPERTY) != null
+            || !applicable.contains(Mode.TCP)
+            || TLS_SELECTION.contains(context.getRequiredTestClass().getSimpleName());
+    return Mode.selected().stream()
+        .filter(applicable::contains)
+        .filter(mode -> mode != Mode.TLS || withTls)
+        .map(Invocation::new);
   }
 
   private static final class Invocation

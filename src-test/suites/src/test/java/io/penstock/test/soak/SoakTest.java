@@ -45,7 +45,7 @@ class SoakTest {
     long seed = Long.getLong("penstock.test.seed", System.nanoTime());
     System.out.println("soak: -Dpenstock.test.seed=" + seed);
     SplittableRandom random = new SplittableRandom(seed);
-    try (Rig opened = Rig.open(Mode.selected().get(0))) {
+    try (Rig opened = Rig.open(Mode.selectedWithoutTls().get(0))) {
       rig = opened;
       startHub();
       disturb(random, LENGTH.dividedBy(5));
@@ -89,11 +89,11 @@ class SoakTest {
   }
 
   private void disturb(SplittableRandom random, Duration time) {
-    Mode.selected().forEach(this::startSpoke);
+    Mode.selectedWithoutTls().forEach(this::startSpoke);
     for (long end = System.nanoTime() + time.toNanos(); System.nanoTime() < end; ) {
       assertProgress();
       Waits.letPass(Duration.ofMillis(random.nextInt(1000)));
-      Mode mode = Mode.selected().get(random.nextInt(spokes.size()));
+      Mode mode = Mode.selectedWithoutTls().get(random.nextInt(spokes.size()));
       Peer spoke = spokes.get(mode);
       String fault =
           List.of("kill", "pause", "pause and kill", "pause hub", "reconnect")

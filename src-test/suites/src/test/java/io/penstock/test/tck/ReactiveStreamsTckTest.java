@@ -44,7 +44,7 @@ class ReactiveStreamsTckTest {
   @TestFactory
   Stream<DynamicNode> publishersFollowTheSpecification() {
     return Mode.selected().stream()
-        .filter(mode -> mode != Mode.CMA_DENIED)
+        .filter(mode -> mode != Mode.CMA_DENIED && (mode != Mode.TLS || Scale.LONG))
         .flatMap(mode -> Subject.all().stream().map(subject -> rules(mode, subject)));
   }
 

@@ -1,0 +1,33 @@
+package io.penstock.security;
+
+import java.security.cert.X509Certificate;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+
+/** What the handshake established about the other end of a connection. It never changes. */
+public interface PeerIdentity {
+  /**
+   * Returns the peer's IP address and port, as in {@code 10.0.0.7:41234} or {@code [::1]:41234}. On
+   * a Unix socket it is the listener's {@code unix:/path}, at both ends.
+   */
+  String address();
+
+  /**
+   * Returns the name of the accepted secret that the peer proved. It is empty if the peer proved
+   * the node's own secret, and if the node has none.
+   */
+  Optional<String> secretName();
+
+  /**
+   * Returns the certificates that the peer presented and the trust store admitted, its own first.
+   * The list is empty without TLS, and for a client that sent none.
+   */
+  List<X509Certificate> certificates();
+
+  /**
+   * Returns the peer's user id, as the kernel reports it. It is present on {@code unix:} addresses
+   * only, and needs native code.
+   */
+  OptionalInt uid();
+}
