@@ -5,6 +5,7 @@ import io.penstock.call.Client;
 import io.penstock.call.Interceptor;
 import io.penstock.security.PeerIdentity;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -81,11 +82,24 @@ public interface Node extends AutoCloseable {
 
   /**
    * Makes a direct buffer, from its position to its limit, a region. A read-only buffer implies
-   * {@link RegionOption#readOnly}. Free the buffer only after {@link Region#onClose} completes.
+   * {@link RegionOption#readOnly}. Free the buffer only after {@link Region#onClose} completes. For
+   * a file, use {@link #map}, which is safe if the file shrinks.
    *
-   * @throws PenstockException if the buffer is not direct or an option is invalid
+   * @throws PenstockException if the buffer is not direct, its arena is confined, or an option is
+   *     invalid
    */
   Region register(ByteBuffer direct, RegionOption... options);
+
+  /**
+   * Makes a file of any size a read-only region, whose length is fixed now. If the file shrinks, a
+   * read beyond its end fails, or gives zeros or the former bytes, and harms nothing else. Closing
+   * the region unmaps and closes the file. It has no {@link Slice#asByteBuffer}.
+   *
+   * @throws PenstockException if this is no readable regular file, or an option is invalid
+   */
+  default Region map(Path file, RegionOption... options) {
+    throw Defaults.unsupported(this, "map");
+  }
 
   /** Returns each transport that this node may choose, best first, usable here or not. */
   List<TransportInfo> transports();

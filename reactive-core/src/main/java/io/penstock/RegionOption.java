@@ -1,6 +1,6 @@
 package io.penstock;
 
-/** An option of {@link Node#allocate} and {@link Node#register}. */
+/** An option of {@link Node#allocate}, {@link Node#register} and {@link Node#map}. */
 public interface RegionOption {
   /** Asks for this key in place of an unguessable one. It must be unused and not negative. */
   static RegionOption key(long key) {

@@ -10,7 +10,7 @@ public interface Slice extends MutableBytes {
   /**
    * Returns a little-endian direct buffer over the same memory, which must be under 2 GiB. A buffer
    * from an allocated region stays safe to touch after the region closes, but its contents are
-   * gone.
+   * gone. A {@linkplain Node#map mapped file} has none.
    */
   ByteBuffer asByteBuffer();
 

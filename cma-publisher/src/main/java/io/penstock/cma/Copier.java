@@ -20,6 +20,7 @@ final class Copier {
   private int batched;
   private int done;
   private @Nullable PenstockException failure;
+  private @Nullable Transfer fallible;
 
   /** Creates a copier that asks, before each call, whether the pid is still the peer's. */
   Copier(int pid, @Nullable CopyHelper helper, BooleanSupplier peerLives) {
@@ -30,6 +31,22 @@ final class Copier {
   }
 
   void add(Transfer transfer) {
+    if (!transfer.mayFault()) {
+      append(transfer);
+      return;
+    }
+    // It runs alone and at once, so that a fault is known to be its own.
+    run();
+    fallible = transfer;
+    try {
+      append(transfer);
+      run();
+    } finally {
+      fallible = null;
+    }
+  }
+
+  private void append(Transfer transfer) {
     boolean put = transfer.opcode() == Transfer.Opcode.PUT;
     CopyHelper other =
         transfer.pieces() == 1 && transfer.length() >= CopyHelper.MIN_LENGTH ? helper : null;
@@ -95,6 +112,11 @@ final class Copier {
   }
 
   private void ended(int transfers, int errno) {
+    if (errno == Errno.EFAULT && fallible != null) {
+      fallible.onFault();
+      done += transfers;
+      return;
+    }
     if (errno == 0) {
       done += transfers;
       return;

@@ -25,6 +25,7 @@ class CopierTest {
                   case "address" -> local;
                   case "remoteAddress" -> remote;
                   case "length" -> length;
+                  case "mayFault" -> false;
                   default -> throw new AssertionError("cma has no use for " + method);
                 });
   }

@@ -49,6 +49,19 @@ public interface Transfer {
   /** Returns a piece's {@link Registration#localKey}. */
   int localKey(int piece);
 
+  /** Returns whether either end is a file, whose pages can vanish. */
+  default boolean mayFault() {
+    return false;
+  }
+
+  /**
+   * Notes, within {@link Link#post}, that a transfer which {@link #mayFault} did. It then completes
+   * as if it had succeeded, and only its operation fails. A link that pins memory never calls this.
+   */
+  default void onFault() {
+    throw new UnsupportedOperationException("this transfer cannot fault");
+  }
+
   /** Returns a new buffer over a piece, for links that work without addresses. */
   ByteBuffer buffer(int piece);
 }

@@ -36,8 +36,7 @@ final class DeviceRegistrations {
     }
     checkPinnable();
     try {
-      return made.computeIfAbsent(
-          registrar, device -> device.register(memory.address(), memory.size(), access));
+      return made.computeIfAbsent(registrar, device -> memory.registerWith(device, access));
     } catch (PenstockException e) {
       if (e.reason() == Reason.UNSUPPORTED) {
         unpinnable = e.getMessage();

@@ -2,6 +2,8 @@ package io.penstock.internal.memory;
 
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
+import io.penstock.spi.Registrar;
+import io.penstock.spi.Registration;
 import io.penstock.spi.os.Mapping;
 import io.penstock.spi.os.Natives;
 import io.penstock.spi.os.Sizes;
@@ -10,13 +12,15 @@ import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Off-heap bytes addressed by {@code long}, as one or more direct buffers. Callers check bounds.
+ * The subclasses are files, whose pages can vanish; a copy to or from one may throw.
  */
-public final class Memory {
+public sealed class Memory permits FileMemory, RegisteredFile {
   private static final Cleaner CLEANER = Cleaner.create();
   private static final int CHUNK_SHIFT = 30;
 
@@ -80,6 +84,43 @@ public final class Memory {
     only = chunks.length == 1 ? chunks[0] : null;
   }
 
+  /** For a file, which no other memory may copy from directly. */
+  Memory(long size, long address, ByteBuffer chunk) {
+    this.size = size;
+    this.address = address;
+    reservation = null;
+    shift = CHUNK_SHIFT + 1;
+    chunks = new ByteBuffer[] {chunk};
+    only = null;
+  }
+
+  /** Returns the error of an access to a part of a file that is gone. */
+  public static PenstockException fault(String detail) {
+    return new PenstockException(
+        Reason.TRANSPORT_ERROR,
+        "a region's file has shrunk or cannot be read ("
+            + detail
+            + "); replace a file by renaming another over it, and never truncate it while it is a region");
+  }
+
+  /**
+   * Returns the error of an operation whose copy threw, as one from a closed {@code Arena} does.
+   */
+  public static PenstockException failure(Throwable thrown) {
+    if (thrown instanceof PenstockException own) {
+      return own;
+    }
+    return thrown instanceof OutOfMemoryError
+        ? new PenstockException(
+            Reason.OUT_OF_RESOURCES, "the operation met " + thrown + "; raise -Xmx", thrown)
+        : new PenstockException(
+            Reason.TRANSPORT_ERROR,
+            "the operation met "
+                + thrown
+                + "; a registered buffer must stay valid until its region's onClose()",
+            thrown);
+  }
+
   /** Throws unless a region can have this size. */
   public static void checkSize(long size) {
     if (size < 0 || size > MAX_SIZE) {
@@ -134,6 +175,9 @@ public final class Memory {
   /** Views a direct buffer from its position to its limit. */
   static Memory over(ByteBuffer direct) {
     ByteBuffer view = direct.slice().order(ByteOrder.LITTLE_ENDIAN);
+    if (Natives.isAvailable() && DirectBuffers.isFile(view)) {
+      return new RegisteredFile(view);
+    }
     return new Memory(
         view.capacity(),
         Natives.isAvailable() ? Natives.address(view) : 0,
@@ -159,6 +203,19 @@ public final class Memory {
   boolean isReserved() {
     return reservation != null;
   }
+
+  /** Returns whether this is a file, so that an access can fail at any time. */
+  public final boolean mayFault() {
+    return getClass() != Memory.class;
+  }
+
+  /** Pins all of it for a device. {@code UNSUPPORTED} means that it is to be copied instead. */
+  Registration registerWith(Registrar device, Set<Registrar.Access> access) {
+    return device.register(address, size, access);
+  }
+
+  /** Throws unless a program may have a {@link #view}. */
+  void checkViewable() {}
 
   boolean isWritable() {
     return !chunks[0].isReadOnly();
@@ -274,14 +331,26 @@ public final class Memory {
     }
   }
 
+  /** Copies out to a buffer of the library's. */
   public void read(long at, ByteBuffer into, int offset, int length) {
+    get(at, into, offset, length);
+  }
+
+  /** Copies in from a buffer of the library's. */
+  public void write(long at, ByteBuffer from, int offset, int length) {
+    put(at, from, offset, length);
+  }
+
+  /** Copies out to a program's buffer. */
+  void get(long at, ByteBuffer into, int offset, int length) {
     for (int done = 0, step; done < length; done += step) {
       step = contiguous(at + done, length - done);
       into.put(offset + done, chunk(at + done), index(at + done), step);
     }
   }
 
-  public void write(long at, ByteBuffer from, int offset, int length) {
+  /** Copies in from a program's buffer. */
+  final void put(long at, ByteBuffer from, int offset, int length) {
     for (int done = 0, step; done < length; done += step) {
       step = contiguous(at + done, length - done);
       chunk(at + done).put(index(at + done), from, offset + done, step);

@@ -89,7 +89,8 @@ public class RegionSlice implements Slice {
   final void checkWritable() {
     if (!memory.isWritable()) {
       throw new PenstockException(
-          Reason.READ_ONLY, "the local region is a read-only buffer; register a writable one");
+          Reason.READ_ONLY,
+          "the local region is a mapped file or a read-only buffer; use allocate, or register a writable buffer");
     }
   }
 
@@ -106,6 +107,7 @@ public class RegionSlice implements Slice {
 
   @Override
   public final ByteBuffer asByteBuffer() {
+    memory.checkViewable();
     if (length > Integer.MAX_VALUE) {
       throw new PenstockException(
           Reason.TOO_LARGE,
@@ -160,7 +162,7 @@ public class RegionSlice implements Slice {
   public final void get(long at, ByteBuffer into) {
     long where = enter(at, into.remaining());
     try {
-      memory.read(where, into, into.position(), into.remaining());
+      memory.get(where, into, into.position(), into.remaining());
     } finally {
       leave();
     }
@@ -210,7 +212,7 @@ public class RegionSlice implements Slice {
   public final void put(long at, ByteBuffer from) {
     long where = enterWritable(at, from.remaining());
     try {
-      memory.write(where, from, from.position(), from.remaining());
+      memory.put(where, from, from.position(), from.remaining());
     } finally {
       leave();
     }

@@ -11,19 +11,26 @@ import io.penstock.spi.Registrar;
 import io.penstock.spi.os.Entropy;
 import io.penstock.spi.os.MemoryFile;
 import io.penstock.spi.os.Natives;
+import io.penstock.spi.os.Sizes;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A node's regions by key. Thread-safe. */
 public final class RegionTable {
+  private static final Logger LOG = LoggerFactory.getLogger(RegionTable.class);
+
   private final ProgressLoop loop;
+  private final AtomicLong allocated = new AtomicLong();
   private final Map<Long, LocalRegion> byKey = new ConcurrentHashMap<>();
 
   /** Closed regions stay here until they are freed, so that the collector cannot unmap them. */
@@ -60,21 +67,61 @@ public final class RegionTable {
   }
 
   public Region register(ByteBuffer direct, RegionOption... options) {
-    if (!direct.isDirect()) {
-      throw new PenstockException(
-          Reason.INVALID_ARGUMENT,
-          "a heap buffer has no fixed address; register a direct buffer, or use allocate");
-    }
-    RegionSpec spec = RegionSpec.of(direct.isReadOnly(), options);
+    DirectBuffers.check(direct);
+    return add(
+        Memory.over(direct), unshared("a registered buffer", direct.isReadOnly(), options), null);
+  }
+
+  public Region map(Path file, RegionOption... options) {
+    RegionSpec spec = unshared("a mapped file", true, options);
+    return add(new FileMemory(ReadOnlyFile.open(file)), spec, null);
+  }
+
+  private static RegionSpec unshared(String what, boolean readOnly, RegionOption... options) {
+    RegionSpec spec = RegionSpec.of(readOnly, options);
     if (spec.shared()) {
       throw new PenstockException(
           Reason.INVALID_ARGUMENT,
-          "a registered buffer cannot be shared(), because peers cannot map it; use allocate");
+          what + " cannot be shared(), because peers cannot map it; use allocate");
     }
-    return add(Memory.over(direct), spec, null);
+    return spec;
   }
 
-  private synchronized Region add(Memory memory, RegionSpec spec, @Nullable MemoryFile file) {
+  /** Makes a region of memory, or frees it and throws. */
+  private Region add(Memory memory, RegionSpec spec, @Nullable MemoryFile file) {
+    Region region;
+    try {
+      region = insert(memory, spec, file);
+    } catch (PenstockException e) {
+      memory.free();
+      throw e;
+    }
+    if (memory.isReserved()) {
+      countAllocated(memory.size());
+    }
+    return region;
+  }
+
+  /** The kernel hands out pages when they are first touched, and so promises more than it has. */
+  private void countAllocated(long size) {
+    long total = allocated.addAndGet(size);
+    if (total > HostMemory.LIMIT && (total - size <= HostMemory.LIMIT || size > HostMemory.LIMIT)) {
+      LOG.warn(
+          "with a new region of {}, this node has allocated {}, and the host or container has {} MiB of memory; if all of it is touched, the kernel swaps or kills a process. Allocate less, or map a file",
+          Sizes.format(size),
+          Sizes.format(total),
+          HostMemory.LIMIT >> 20);
+    }
+  }
+
+  private void onFreed(Memory memory) {
+    if (memory.isReserved()) {
+      allocated.addAndGet(-memory.size());
+    }
+    requireNonNull(live.remove(memory)).onFreed();
+  }
+
+  private synchronized Region insert(Memory memory, RegionSpec spec, @Nullable MemoryFile file) {
     if (closed) {
       throw new PenstockException(Reason.CLOSED, "the node is closed");
     }
@@ -91,8 +138,7 @@ public final class RegionTable {
     if (!spec.readOnly()) {
       access.addAll(List.of(Registrar.Access.REMOTE_WRITE, Registrar.Access.REMOTE_ATOMIC));
     }
-    RefCountedMemory backing =
-        new RefCountedMemory(memory, access, () -> requireNonNull(live.remove(memory)).onFreed());
+    RefCountedMemory backing = new RefCountedMemory(memory, access, () -> onFreed(memory));
     LocalRegion region = new LocalRegion(this, loop, backing, key, spec, file);
     live.put(memory, region);
     byKey.put(key, region);
@@ -114,8 +160,7 @@ public final class RegionTable {
   /** Logs, once for the node, why peers reach a region more slowly than their link could. */
   public void noteRelayed(String cause) {
     if (!relayNoted.getAndSet(true)) {
-      LoggerFactory.getLogger(RegionTable.class)
-          .info("put and get are relayed for regions that cannot be pinned: {}", cause);
+      LOG.info("put and get are relayed for regions that cannot be pinned: {}", cause);
     }
   }
 

@@ -65,6 +65,16 @@ public final class SliceList {
     return length;
   }
 
+  /** Returns whether any of the memory is a file, so that a copy can fail halfway. */
+  public boolean mayFault() {
+    for (RefCountedMemory backing : backings) {
+      if (backing.memory().mayFault()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   /** Throws unless the list is valid, and can be written if that is wanted. */
   public void check(boolean forWriting) {
     if (problem != null) {

@@ -29,6 +29,7 @@ import io.penstock.internal.reactor.TerminalSignal;
 import io.penstock.spi.Domain;
 import io.penstock.spi.os.Entropy;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -180,6 +181,11 @@ public final class DefaultNode implements Node, EndpointOwner {
   @Override
   public Region register(ByteBuffer direct, RegionOption... options) {
     return regions.register(direct, options);
+  }
+
+  @Override
+  public Region map(Path file, RegionOption... options) {
+    return regions.map(file, options);
   }
 
   @Override

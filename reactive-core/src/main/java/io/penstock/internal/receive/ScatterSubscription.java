@@ -4,6 +4,7 @@ import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
 import io.penstock.internal.loop.ProgressLoop;
 import io.penstock.internal.memory.DataCursor;
+import io.penstock.internal.memory.Memory;
 import io.penstock.internal.memory.SliceList;
 import io.penstock.spi.os.Sizes;
 import java.nio.ByteBuffer;
@@ -63,7 +64,12 @@ final class ScatterSubscription extends ReceiveSubscription<Long> {
   protected void take(ByteBuffer buffer, int at, int length) {
     DataCursor into = new DataCursor();
     into.reset(scatter, length);
-    into.copy(false, buffer, at, length);
+    try {
+      into.copy(false, buffer, at, length);
+    } catch (Throwable e) {
+      fail(Memory.failure(e));
+      return;
+    }
     finish((long) length);
   }
 

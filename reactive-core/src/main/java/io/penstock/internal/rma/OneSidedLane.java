@@ -132,6 +132,8 @@ public final class OneSidedLane extends SendLane {
       VarHandle.releaseFence();
       slices.copy(put, remote.mapped, description.offset());
       VarHandle.acquireFence();
+    } catch (RuntimeException e) {
+      return false;
     } finally {
       slices.release();
     }
@@ -243,6 +245,9 @@ public final class OneSidedLane extends SendLane {
 
   @Override
   protected void onWithdrawn(InFlightOperation op) {
+    if (op.isBegun()) {
+      posted = 0;
+    }
     if (op == awaiting) {
       awaiting = null;
       awaited = null;
@@ -251,6 +256,9 @@ public final class OneSidedLane extends SendLane {
 
   /** Does all else that can fail, before the first segment. */
   private void prepare(InFlightOperation op, Path path, Operation.Type type, long length) {
+    if (remote(op).descriptor.has(RegionDescriptor.FILE)) {
+      op.expectFault();
+    }
     DataCursor data = op.data();
     SliceList gather = data.gather();
     if (gather != null) {

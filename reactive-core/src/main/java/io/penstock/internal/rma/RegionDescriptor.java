@@ -28,6 +28,9 @@ record RegionDescriptor(long size, long address, int deviceKey, long flags, int 
   /** The owner's device cannot reach the region, so all accesses must be relayed. */
   static final int RELAYED = 16;
 
+  /** The region is a file, so a transfer may fault. */
+  static final int FILE = 32;
+
   private static final int SIZE = 0;
   private static final int ADDRESS = 1;
   private static final int DEVICE_KEY = 2;
@@ -40,7 +43,8 @@ record RegionDescriptor(long size, long address, int deviceKey, long flags, int 
         (spec.readOnly() ? READ_ONLY : 0)
             | (spec.countWrites() ? COUNTS_WRITES : 0)
             | (spec.deviceAtomics() ? DEVICE_ATOMICS : 0)
-            | (mappable ? MAPPABLE : 0);
+            | (mappable ? MAPPABLE : 0)
+            | (region.backing().memory().mayFault() ? FILE : 0);
     return new RegionDescriptor(
         region.size(), address, deviceKey, flags, region.backing().memory().misalignment());
   }

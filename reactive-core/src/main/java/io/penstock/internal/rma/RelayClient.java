@@ -4,6 +4,7 @@ import io.penstock.Operation;
 import io.penstock.PenstockException;
 import io.penstock.internal.codec.CodecRunner;
 import io.penstock.internal.memory.DataCursor;
+import io.penstock.internal.memory.Memory;
 import io.penstock.internal.send.DefaultOperation;
 import io.penstock.internal.send.InFlightOperation;
 import io.penstock.internal.send.SendLane.Advance;
@@ -104,7 +105,11 @@ final class RelayClient {
     if (frame.type() == Frame.RESULT) {
       oldest(Operation.Type::isAtomic).result(frame.value());
     } else {
-      DataCursor into = oldest(type -> type == Operation.Type.GET).data();
+      InFlightOperation get = oldest(type -> type == Operation.Type.GET);
+      if (frame.lane() == RelayFrame.UNREADABLE) {
+        get.fail(Memory.fault("as its owner reports"));
+      }
+      DataCursor into = get.data();
       if (frame.bytesLength(0) != getSegment(into.remaining())) {
         throw Frame.violation("an answer to a get that has the wrong length");
       }

@@ -1,14 +1,19 @@
 package io.penstock.internal.rma;
 
 import io.penstock.Operation;
+import io.penstock.PenstockException;
 import io.penstock.internal.memory.Memory;
 import io.penstock.internal.wire.Frame;
 import io.penstock.internal.wire.FrameWriter;
 import io.penstock.internal.wire.RelayFrame;
 import java.util.ArrayDeque;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Runs the puts, gets and atomics that a peer cannot run itself, and answers them in order. */
 public final class RelayServer {
+  private static final Logger LOG = LoggerFactory.getLogger(RelayServer.class);
+
   /** How many gets one round answers, so that lanes get their share of the room. */
   private static final int GETS_PER_ROUND = 64;
 
@@ -83,10 +88,24 @@ public final class RelayServer {
       if (at == FrameWriter.NO_ROOM) {
         break;
       }
-      memory.read(get.offset(), writer.buffer(), at, get.length());
-      writer.append(Frame.DATA, 0, get.length());
+      writer.append(Frame.DATA, read(memory, get, at) ? 0 : RelayFrame.UNREADABLE, get.length());
       bytes += gets.remove().length();
     }
     return served;
+  }
+
+  /**
+   * Fills an answer; with zeros if a file has shrunk, since a peer of release 0.1.0 takes the bytes
+   * regardless.
+   */
+  private boolean read(Memory memory, Get get, int at) {
+    try {
+      memory.read(get.offset(), writer.buffer(), at, get.length());
+      return true;
+    } catch (PenstockException e) {
+      LOG.debug("cannot answer a get", e);
+      writer.buffer().put(at, new byte[get.length()]);
+      return false;
+    }
   }
 }

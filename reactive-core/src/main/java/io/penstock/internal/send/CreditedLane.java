@@ -260,8 +260,11 @@ public final class CreditedLane extends MessageLane {
       op.tier(op.isArray() && length <= maxShort ? Tier.SHORT : Tier.BCOPY);
       write(payer == window ? Frame.MESSAGE : Frame.BORROWED, op, at, length, length);
     } else {
-      // An encoder that throws must do so before the peer has heard of the message.
+      // An encoder or a file that fails must do so before the peer has heard of the message.
       op.materialize(codecs);
+      if (op.mayFault()) {
+        op.snapshot(codecs);
+      }
       Words.putLong(writer.buffer(), at, length);
       writer.append(payer == window ? Frame.BEGIN : Frame.BEGIN_BORROWED, id, Frame.WORD);
       phase = Phase.PARTS;
@@ -273,7 +276,10 @@ public final class CreditedLane extends MessageLane {
 
   private boolean mayGather(InFlightOperation op) {
     SliceList slices = op.data().gather();
-    return slices != null && transfers.gathers(slices.length()) && transfers.tryRegister(slices);
+    return slices != null
+        && !op.mayFault()
+        && transfers.gathers(slices.length())
+        && transfers.tryRegister(slices);
   }
 
   private void write(int type, InFlightOperation op, int at, int leastGathered, int length) {
@@ -379,7 +385,8 @@ public final class CreditedLane extends MessageLane {
   }
 
   private Advance writeDirect(InFlightOperation op, GrantFrame target) {
-    if (op.data().remaining() > 0) {
+    PenstockException fault = op.error();
+    if (fault == null && op.data().remaining() > 0) {
       int length =
           transfers.post(
               op, Transfer.Opcode.PUT, target.address(), target.key(), target.remainingInRange());
@@ -389,6 +396,9 @@ public final class CreditedLane extends MessageLane {
     // LANDED travels apart from the writes, so it may only follow their completion.
     if (op.hasSegments()) {
       return Advance.BLOCKED;
+    }
+    if (fault != null) {
+      throw fault;
     }
     writer.control(Frame.LANDED, id);
     return done(op);
@@ -402,6 +412,12 @@ public final class CreditedLane extends MessageLane {
   @Override
   protected void onWithdrawn(InFlightOperation op) {
     if (op.isBegun()) {
+      PenstockException error = op.error();
+      // An offer can be withdrawn at any point, but no frame takes back a message that has begun
+      // without one.
+      if (error != null && phase == Phase.PARTS && (offers == null || offers.of(op) == null)) {
+        transfers.failEndpoint(error);
+      }
       phase = Phase.NEW;
     }
     // What the receiver was told may have been about this operation, and then no answer will come.

@@ -13,6 +13,7 @@ import io.penstock.internal.codec.ByteArrayCodec;
 import io.penstock.internal.codec.CodecRunner;
 import io.penstock.internal.codec.SerializingEncoder;
 import io.penstock.internal.memory.DataCursor;
+import io.penstock.internal.memory.Memory;
 import io.penstock.internal.memory.SliceList;
 import io.penstock.spi.os.Sizes;
 import java.nio.ByteBuffer;
@@ -113,6 +114,8 @@ public final class InFlightOperation {
   /** Whether the peer may have seen any of it. A large message is started long before that. */
   private boolean begun;
 
+  private boolean mayFault;
+
   public InFlightOperation() {}
 
   /**
@@ -137,6 +140,7 @@ public final class InFlightOperation {
     description = operation;
     if (operation.data instanceof SliceList gather) {
       data.reset(gather, gather.length());
+      mayFault = gather.mayFault();
       try {
         gather.check(operation.type == Operation.Type.GET);
       } catch (PenstockException e) {
@@ -206,6 +210,24 @@ public final class InFlightOperation {
     codecs.encode(value, encoder, into, 0, length);
     value = null;
     data.reset(into, length);
+  }
+
+  /** Copies slices of a file, for a caller that could not take back half of them. */
+  void snapshot(CodecRunner codecs) {
+    int length = (int) data.length();
+    byte[] into = roomForCopy(codecs, length);
+    data.copy(true, ByteBuffer.wrap(into), 0, length);
+    data.reset(into, length);
+  }
+
+  /** Returns whether its local or remote memory is a file. */
+  boolean mayFault() {
+    return mayFault;
+  }
+
+  /** Notes that its remote region is a file. */
+  public void expectFault() {
+    mayFault = true;
   }
 
   private byte[] roomForCopy(CodecRunner codecs, int length) {
@@ -307,6 +329,11 @@ public final class InFlightOperation {
     }
   }
 
+  /** Like {@link #fail}, for whatever was thrown while its data was moved. */
+  public void failWith(Throwable thrown) {
+    fail(Memory.failure(thrown));
+  }
+
   public void segmentPosted() {
     segments++;
   }
@@ -400,6 +427,7 @@ public final class InFlightOperation {
     tier = Tier.BCOPY;
     state = State.NEW;
     begun = false;
+    mayFault = false;
     requested = false;
     if (copy != null && copy.length > MAX_KEPT_COPY) {
       copy = null;

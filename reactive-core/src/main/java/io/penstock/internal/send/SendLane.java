@@ -46,8 +46,7 @@ public abstract class SendLane {
   protected abstract boolean accepts(InFlightOperation op);
 
   /**
-   * Posts what it can. A {@link PenstockException} fails the operation, so none may follow its
-   * begin.
+   * Posts what it can. Whatever it throws fails the operation, and {@link #onWithdrawn} follows.
    */
   protected abstract Advance advance(InFlightOperation op);
 

@@ -153,8 +153,8 @@ public final class SendScheduler {
   private static Advance attempt(SendLane lane, InFlightOperation op) {
     try {
       return lane.advance(op);
-    } catch (PenstockException e) {
-      op.fail(e);
+    } catch (Throwable e) {
+      op.failWith(e);
       lane.onWithdrawn(op);
       return Advance.DONE;
     }

@@ -24,6 +24,8 @@ public final class TransferDescriptor implements Transfer, DataCursor.PieceSink 
   private int remoteKey;
   private long operand;
   private long expected;
+  private boolean mayFault;
+  private boolean faulted;
 
   public TransferDescriptor(@Nullable Registrar registrar) {
     this.registrar = registrar;
@@ -35,6 +37,26 @@ public final class TransferDescriptor implements Transfer, DataCursor.PieceSink 
     this.remoteKey = remoteKey;
     count = 0;
     length = 0;
+    mayFault = false;
+    faulted = false;
+  }
+
+  void expectFault(boolean expect) {
+    mayFault = expect;
+  }
+
+  boolean hasFaulted() {
+    return faulted;
+  }
+
+  @Override
+  public boolean mayFault() {
+    return mayFault;
+  }
+
+  @Override
+  public void onFault() {
+    faulted = true;
   }
 
   void operands(long operand, long expected) {

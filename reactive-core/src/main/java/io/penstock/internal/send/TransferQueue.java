@@ -6,6 +6,7 @@ import io.penstock.PenstockException;
 import io.penstock.Status;
 import io.penstock.internal.codec.CodecRunner;
 import io.penstock.internal.memory.DataCursor;
+import io.penstock.internal.memory.Memory;
 import io.penstock.internal.memory.PendingRegistration;
 import io.penstock.internal.memory.SliceList;
 import io.penstock.internal.wire.FrameWriter;
@@ -134,12 +135,13 @@ public final class TransferQueue {
     }
     DataCursor data = op.data();
     descriptor.reset(opcode, remoteAddress, remoteKey);
+    descriptor.expectFault(op.mayFault());
     int limit = (int) Math.min(most, limits.maxTransfer());
     if (!data.isInPlace()) {
       return postBounced(op, opcode, Math.min(limit, MAX_BCOPY));
     }
     int length = data.pass(descriptor, limit, limits.maxGather());
-    if (!postPieces()) {
+    if (!postPieces(op)) {
       data.rewind(length);
       return 0;
     }
@@ -160,7 +162,7 @@ public final class TransferQueue {
     } else {
       descriptor.operands(op.description().operand(), op.description().expected());
     }
-    if (!postPieces()) {
+    if (!postPieces(op)) {
       if (put) {
         op.unwrite(bounce.buffer(), at, length);
       }
@@ -171,9 +173,13 @@ public final class TransferQueue {
     return length;
   }
 
-  private boolean postPieces() {
+  private boolean postPieces(InFlightOperation op) {
     try {
-      return link.post(descriptor) != Status.NO_RESOURCE;
+      Status status = link.post(descriptor);
+      if (descriptor.hasFaulted()) {
+        op.fail(Memory.fault("EFAULT"));
+      }
+      return status != Status.NO_RESOURCE;
     } catch (RuntimeException e) {
       onFailure.accept(e);
       return false;
@@ -256,7 +262,11 @@ public final class TransferQueue {
     if (read && op.description().type().isAtomic()) {
       op.result(Words.getLong(from.buffer(), BounceBuffer.offset(position)));
     } else if (read) {
-      op.data().copy(false, from.buffer(), BounceBuffer.offset(position), length);
+      try {
+        op.data().copy(false, from.buffer(), BounceBuffer.offset(position), length);
+      } catch (Throwable e) {
+        op.failWith(e);
+      }
     }
     from.free(position, length);
   }
@@ -267,6 +277,11 @@ public final class TransferQueue {
     oldest = oldest + 1 == depth ? 0 : oldest + 1;
     count--;
     return op;
+  }
+
+  /** Fails the endpoint, for an operation that can be neither finished nor taken back. */
+  void failEndpoint(PenstockException cause) {
+    onFailure.accept(cause);
   }
 
   /** Frees what an idle endpoint need not keep. */

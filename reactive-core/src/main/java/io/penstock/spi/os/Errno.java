@@ -10,6 +10,7 @@ public final class Errno {
   public static final int EINTR = 4;
   public static final int EAGAIN = 11;
   public static final int ENOMEM = 12;
+  public static final int EFAULT = 14;
   public static final int EINVAL = 22;
   public static final int ENFILE = 23;
   public static final int EMFILE = 24;
@@ -32,7 +33,7 @@ public final class Errno {
       case EAGAIN -> "EAGAIN";
       case ENOMEM -> "ENOMEM";
       case 13 -> "EACCES";
-      case 14 -> "EFAULT";
+      case EFAULT -> "EFAULT";
       case 16 -> "EBUSY";
       case 19 -> "ENODEV";
       case 20 -> "ENOTDIR";

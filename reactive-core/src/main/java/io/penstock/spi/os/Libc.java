@@ -1,7 +1,12 @@
 package io.penstock.spi.os;
 
+import java.nio.ByteBuffer;
+import jnr.ffi.annotations.In;
+import jnr.ffi.annotations.Out;
+
 /**
- * The C library's calls. Pointers are addresses; after a result of -1, see {@link Errno}.
+ * The C library's calls. Pointers are addresses, or buffers from their position on; after a result
+ * of -1, see {@link Errno}.
  *
  * <p>On x86-64, jnr-ffi 2.3.7 generates a stub that garbles the sixth of six arguments. Such calls
  * declare a seventh, which C ignores and which makes jnr-ffi use libffi instead.
@@ -16,6 +21,16 @@ public interface Libc {
   long read(int descriptor, long buffer, long length);
 
   long write(int descriptor, long buffer, long length);
+
+  long read(int descriptor, @Out ByteBuffer buffer, long length);
+
+  long write(int descriptor, @In ByteBuffer buffer, long length);
+
+  long pread(int descriptor, @Out ByteBuffer buffer, long length, long offset);
+
+  int open(@In byte[] path, int flags);
+
+  int pipe2(@Out int[] descriptors, int flags);
 
   int fcntl(int descriptor, int command, long argument);
 

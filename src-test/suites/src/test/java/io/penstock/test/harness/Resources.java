@@ -44,6 +44,11 @@ public final class Resources {
     return open;
   }
 
+  /** Returns what each open descriptor refers to. */
+  public static List<String> openFiles() {
+    return Stream.of(new File("/proc/self/fd").list()).map(Resources::target).toList();
+  }
+
   private static String target(String descriptor) {
     try {
       return Files.readSymbolicLink(Path.of("/proc/self/fd", descriptor)).toString();

@@ -13,6 +13,7 @@ import io.penstock.NodeStats;
 import io.penstock.Region;
 import io.penstock.RegionOption;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -110,6 +111,10 @@ public final class Side {
 
   public Region register(ByteBuffer buffer, RegionOption... options) {
     return own(node().register(buffer, options));
+  }
+
+  public Region map(String file, RegionOption... options) {
+    return own(node().map(Path.of(file), options));
   }
 
   /** Allocates a region that holds these bytes. */
