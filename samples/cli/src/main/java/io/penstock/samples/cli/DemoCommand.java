@@ -36,7 +36,7 @@ final class DemoCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    Node.Builder builder = options.builder();
+    Node.Builder builder = options.listeningBuilder();
     Process peer = startPeer();
     try (Node node = builder.build()) {
       Endpoint endpoint = node.connect(addressOf(peer)).blockOptional().orElseThrow();

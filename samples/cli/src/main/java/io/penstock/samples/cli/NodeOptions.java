@@ -9,9 +9,11 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.TypeConversionException;
 
@@ -19,7 +21,7 @@ import picocli.CommandLine.TypeConversionException;
 final class NodeOptions {
   static final String SECRET_VARIABLE = "PENSTOCK_SECRET";
   static final String SECRET_HELP =
-      "%nBetween hosts, set " + SECRET_VARIABLE + " to the same text on both sides.";
+      "%nBetween hosts, set " + SECRET_VARIABLE + " to the same text on both sides, or use TLS.";
 
   @Option(
       names = "--transport",
@@ -28,7 +30,9 @@ final class NodeOptions {
       description = "Use only cma, verbs or tcp. Default: the best that works.")
   List<String> transports = new ArrayList<>();
 
-  @Option(names = "--insecure", description = "Listen beyond this host without a secret.")
+  @Option(
+      names = "--insecure",
+      description = "Listen beyond this host without a secret or client certificates.")
   boolean insecure;
 
   @Option(
@@ -61,6 +65,18 @@ final class NodeOptions {
       description = "How long a peer may be silent. Default: 10 in the handshake, then 30.")
   @Nullable Duration timeout;
 
+  @Mixin TlsOptions tls = new TlsOptions();
+
+  /** Returns a builder for a node that will listen. */
+  Node.Builder listeningBuilder() {
+    tls.checkForListening(secret().isEmpty() && !insecure);
+    return builder();
+  }
+
+  private static String secret() {
+    return Objects.toString(System.getenv(SECRET_VARIABLE), "");
+  }
+
   Node.Builder builder() {
     Node.Builder builder = Node.builder().idle(idle);
     if (!transports.isEmpty()) {
@@ -81,10 +97,10 @@ final class NodeOptions {
     if (timeout != null) {
       builder.connectTimeout(timeout).livenessTimeout(timeout);
     }
-    String secret = System.getenv(SECRET_VARIABLE);
-    if (secret != null && !secret.isEmpty()) {
-      builder.secret(secretBytes(secret));
+    if (!secret().isEmpty()) {
+      builder.secret(secretBytes(secret()));
     }
+    tls.applyTo(builder);
     return builder;
   }
 
@@ -93,6 +109,8 @@ final class NodeOptions {
     return message
         .replace("secret(..)", SECRET_VARIABLE)
         .replace("the same secret", "the same secret in " + SECRET_VARIABLE)
+        .replace("tlsServerName(..)", "--tls-server-name")
+        .replace("tls(..)", "TLS (--tls-cert, --tls-ca)")
         .replace("insecure()", "--insecure")
         .replace("transports(..)", "--transport")
         .replaceAll("(Node\\.)?(Builder\\.)?allowPtrace\\(\\)", "--allow-ptrace")

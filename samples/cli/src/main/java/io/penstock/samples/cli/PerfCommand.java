@@ -39,7 +39,7 @@ final class PerfCommand {
     @Override
     public Integer call() {
       PerfServer server = new PerfServer();
-      try (Node node = server.addRoutes(options.builder()).build()) {
+      try (Node node = server.addRoutes(options.listeningBuilder()).build()) {
         Listener listener = node.listen(address).blockOptional().orElseThrow();
         Terminal.status("listening on " + listener.address());
         for (Endpoint client :

@@ -48,7 +48,7 @@ final class ReceiveCommand implements Callable<Integer> {
     try (Destination destination = Destination.open(file);
         Node node =
             options
-                .builder()
+                .listeningBuilder()
                 .onRequest(Conversation.OFFER_ROUTE, Longs.CODEC, Longs.CODEC, this::answer)
                 .build()) {
       Slots slots = new Slots(node);
