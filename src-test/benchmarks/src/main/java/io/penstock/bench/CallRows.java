@@ -32,14 +32,15 @@ final class CallRows {
   /** A kind of call, with its targets against the better peer. */
   private record Kind(Shape shape, @Nullable Target onCma, @Nullable Target onTcp) {
     String work(String transport) {
-      String size = Size.format(shape.size());
-      return (shape.atOnce() == 1
-              ? "One " + size + " call"
-              : size + " calls, " + shape.atOnce() + " at once")
-          + ", `"
-          + transport
-          + "`";
+      return describe(shape) + ", `" + transport + "`";
     }
+  }
+
+  static String describe(Shape shape) {
+    String size = Size.format(shape.size());
+    return shape.atOnce() == 1
+        ? "One " + size + " call"
+        : size + " calls, " + shape.atOnce() + " at once";
   }
 
   private static final Kind MANY = new Kind(MANY_SMALL, atLeast(25), atLeast(2));

@@ -31,6 +31,8 @@ final class Contest implements AutoCloseable {
   /** Divides the warm-up of each shape after a pair's first, which has compiled most code. */
   private static final int LATER_SHAPE_DIVISOR = 4;
 
+  private static final Site NO_TRANSPORT = Site.loopback("none");
+
   final Options options;
   final List<String> notes = new ArrayList<>();
   final List<Curve> curves = new ArrayList<>();
@@ -65,10 +67,8 @@ final class Contest implements AutoCloseable {
         new Launch(name(workload) + "-delayed", workload, Site.loopback("tcp"), delay, jvm));
   }
 
-  private JvmPair startPeer(Workload workload) {
-    return start(
-        new Launch(
-            name(workload), workload, Site.loopback("none"), Duration.ZERO, options.peerJvm()));
+  private JvmPair startPeer(Workload workload, Site site) {
+    return start(new Launch(name(workload), workload, site, Duration.ZERO, options.peerJvm()));
   }
 
   private JvmPair start(Launch launch) {
@@ -82,13 +82,17 @@ final class Contest implements AutoCloseable {
   }
 
   Entrant peer(Workload workload) {
-    return options.noPeers ? new Entrant() : enter(startPeer(workload));
+    return options.noPeers ? new Entrant() : enter(startPeer(workload, NO_TRANSPORT));
   }
 
   /** Enters one pair of a peer's JVMs with each of some shapes. */
   Map<Shape, Entrant> peer(Workload workload, List<Shape> shapes) {
+    return peer(workload, NO_TRANSPORT, shapes);
+  }
+
+  Map<Shape, Entrant> peer(Workload workload, Site site, List<Shape> shapes) {
     if (!options.noPeers) {
-      return enter(startPeer(workload), shapes);
+      return enter(startPeer(workload, site), shapes);
     }
     Map<Shape, Entrant> absent = new LinkedHashMap<>();
     shapes.forEach(shape -> absent.put(shape, new Entrant()));

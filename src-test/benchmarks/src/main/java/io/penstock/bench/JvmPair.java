@@ -57,6 +57,7 @@ final class JvmPair implements Contestant, AutoCloseable {
             line -> line.startsWith(Worker.ANSWER) || line.startsWith(Worker.FAILURE));
     children.add(child);
     child.write(launch.site().secret());
+    child.write(launch.site().keyStore());
     return child;
   }
 

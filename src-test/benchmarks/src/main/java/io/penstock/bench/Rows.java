@@ -56,6 +56,8 @@ final class Rows {
     rows.put("calls", CallRows::small);
     rows.put("large-calls", CallRows::large);
     rows.put("first-calls", FirstCallsRow::measure);
+    rows.put("tls-calls", TlsRows::calls);
+    rows.put("tls-bulk", TlsRows::bulk);
     rows.put("delayed-stream", DelayedRows::stream);
     rows.put("delayed-id", DelayedRows::id);
     rows.put("wake", Rows::wake);

@@ -51,7 +51,7 @@ final class VerbsRow {
   }
 
   private static List<Figure> onDevice(Contest contest, RdmaDevice device) {
-    Site site = new Site("verbs", device.address(), UUID.randomUUID().toString());
+    Site site = new Site("verbs", device.address(), UUID.randomUUID().toString(), "");
     Entrant puts = contest.enter(contest.start(Workload.SMALL_PUTS, site)).withAtLeast(LEAST_COUNT);
     Entrant messages =
         contest.enter(contest.start(Workload.MESSAGES, site)).withAtLeast(LEAST_COUNT);

@@ -48,7 +48,7 @@ public final class Worker {
     BufferedReader commands =
         new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
     Workload workload = Workload.valueOf(args[0]);
-    Site site = new Site(args[1], args[2], commands.readLine());
+    Site site = new Site(args[1], args[2], commands.readLine(), commands.readLine());
     int status = 0;
     try (Side side = args.length > 3 ? workload.connect(site, args[3]) : workload.listen(site)) {
       if (args.length == 3 && side instanceof Side.Server server) {

@@ -6,10 +6,17 @@ import io.grpc.Drainable;
 import io.grpc.KnownLength;
 import io.grpc.ManagedChannel;
 import io.grpc.MethodDescriptor;
+import io.grpc.ServerCallHandler;
 import io.grpc.ServerServiceDefinition;
+import io.grpc.netty.shaded.io.grpc.netty.GrpcSslContexts;
 import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
 import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
+import io.grpc.netty.shaded.io.netty.handler.ssl.ClientAuth;
+import io.grpc.netty.shaded.io.netty.handler.ssl.SslContext;
+import io.grpc.netty.shaded.io.netty.handler.ssl.SslContextBuilder;
+import io.grpc.netty.shaded.io.netty.handler.ssl.SslProvider;
 import io.grpc.stub.ClientCalls;
+import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.ServerCalls;
 import io.grpc.stub.StreamObserver;
 import java.io.ByteArrayInputStream;
@@ -20,22 +27,73 @@ import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import javax.net.ssl.SSLException;
 
-/** grpc-java on Netty over loopback TCP: unary calls of arrays, with direct executors. */
+/**
+ * grpc-java on Netty over loopback TCP: unary calls and streams of arrays, with direct executors.
+ * Its TLS is the BoringSSL that it brings along.
+ */
 final class GrpcPeer {
   private static final InetAddress HOST = InetAddress.getLoopbackAddress();
   private static final String SERVICE = "bench";
   private static final int WINDOW = 64 << 20;
   private static final int LONGEST_MESSAGE = 64 << 20;
   private static final MethodDescriptor<byte[], byte[]> ECHO =
-      MethodDescriptor.newBuilder(new ArrayMarshaller(), new ArrayMarshaller())
-          .setType(MethodDescriptor.MethodType.UNARY)
-          .setFullMethodName(MethodDescriptor.generateFullMethodName(SERVICE, "echo"))
-          .build();
+      method(MethodDescriptor.MethodType.UNARY, "echo");
+  private static final MethodDescriptor<byte[], byte[]> ARRAYS =
+      method(MethodDescriptor.MethodType.SERVER_STREAMING, "arrays");
 
   private GrpcPeer() {}
+
+  private static MethodDescriptor<byte[], byte[]> method(
+      MethodDescriptor.MethodType type, String name) {
+    return MethodDescriptor.newBuilder(new ArrayMarshaller(), new ArrayMarshaller())
+        .setType(type)
+        .setFullMethodName(MethodDescriptor.generateFullMethodName(SERVICE, name))
+        .build();
+  }
+
+  /**
+   * Names the native provider, so that gRPC fails without it and does not fall back on the JDK's.
+   */
+  private static SslContext tls(SslContextBuilder side, SelfSigned certificate) {
+    try {
+      return GrpcSslContexts.configure(side.trustManager(certificate.trust()), SslProvider.OPENSSL)
+          .protocols("TLSv1.3")
+          .build();
+    } catch (SSLException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static io.grpc.Server serve(
+      Site site,
+      MethodDescriptor<byte[], byte[]> method,
+      ServerCallHandler<byte[], byte[]> handler) {
+    NettyServerBuilder builder =
+        NettyServerBuilder.forAddress(new InetSocketAddress(HOST, 0))
+            .directExecutor()
+            .flowControlWindow(WINDOW)
+            .maxInboundMessageSize(LONGEST_MESSAGE)
+            .addService(
+                ServerServiceDefinition.builder(SERVICE).addMethod(method, handler).build());
+    if (site.hasTls()) {
+      SelfSigned certificate = SelfSigned.of(site);
+      builder.sslContext(
+          tls(
+              SslContextBuilder.forServer(certificate.keys()).clientAuth(ClientAuth.REQUIRE),
+              certificate));
+    }
+    try {
+      return builder.build().start();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
 
   /** Copies an array once in each direction. */
   private static final class ArrayMarshaller implements MethodDescriptor.Marshaller<byte[]> {
@@ -81,22 +139,8 @@ final class GrpcPeer {
     private final Arrivals requests = new Arrivals();
     private final io.grpc.Server server;
 
-    Server() {
-      try {
-        server =
-            NettyServerBuilder.forAddress(new InetSocketAddress(HOST, 0))
-                .directExecutor()
-                .flowControlWindow(WINDOW)
-                .maxInboundMessageSize(LONGEST_MESSAGE)
-                .addService(
-                    ServerServiceDefinition.builder(SERVICE)
-                        .addMethod(ECHO, ServerCalls.asyncUnaryCall(this::echo))
-                        .build())
-                .build()
-                .start();
-      } catch (IOException e) {
-        throw new UncheckedIOException(e);
-      }
+    Server(Site site) {
+      server = serve(site, ECHO, ServerCalls.asyncUnaryCall(this::echo));
     }
 
     private void echo(byte[] request, StreamObserver<byte[]> reply) {
@@ -133,15 +177,21 @@ final class GrpcPeer {
   static final class Client implements Calls.Line {
     private final ManagedChannel channel;
 
-    Client(String port) {
-      channel =
+    Client(Site site, String port) {
+      NettyChannelBuilder builder =
           NettyChannelBuilder.forAddress(new InetSocketAddress(HOST, Integer.parseInt(port)))
-              .usePlaintext()
               .directExecutor()
               .disableRetry()
               .flowControlWindow(WINDOW)
-              .maxInboundMessageSize(LONGEST_MESSAGE)
-              .build();
+              .maxInboundMessageSize(LONGEST_MESSAGE);
+      if (site.hasTls()) {
+        SelfSigned certificate = SelfSigned.of(site);
+        builder.sslContext(
+            tls(SslContextBuilder.forClient().keyManager(certificate.keys()), certificate));
+      } else {
+        builder.usePlaintext();
+      }
+      channel = builder.build();
       awaitConnection();
     }
 
@@ -162,7 +212,9 @@ final class GrpcPeer {
     @Override
     public void call(byte[] request, Consumer<byte[]> onReply, Consumer<Throwable> onError) {
       ClientCalls.asyncUnaryCall(
-          channel.newCall(ECHO, CallOptions.DEFAULT), request, new Reply(onReply, onError));
+          channel.newCall(ECHO, CallOptions.DEFAULT),
+          request,
+          new Reply(onReply, onError, () -> {}));
     }
 
     @Override
@@ -171,7 +223,99 @@ final class GrpcPeer {
     }
   }
 
-  private record Reply(Consumer<byte[]> taker, Consumer<Throwable> failed)
+  /** The counterpart of {@link ArrayStream.Server}. */
+  static final class StreamServer implements Side.Server {
+    /**
+     * How much may wait to be written. With gRPC's 32 KiB, the socket would run dry between items.
+     */
+    private static final int READY_BELOW = 1 << 20;
+
+    private final Payloads payloads = new Payloads();
+    private final io.grpc.Server server;
+    private volatile long count;
+
+    StreamServer(Site site) {
+      server = serve(site, ARRAYS, ServerCalls.asyncServerStreamingCall(this::stream));
+    }
+
+    private void stream(byte[] unused, StreamObserver<byte[]> observer) {
+      ServerCallStreamObserver<byte[]> items = (ServerCallStreamObserver<byte[]>) observer;
+      long total = count;
+      byte[][] arrays = payloads.arrays();
+      AtomicLong sent = new AtomicLong();
+      items.setOnReadyThreshold(READY_BELOW);
+      items.setOnReadyHandler(
+          () -> {
+            while (sent.get() < total && items.isReady()) {
+              items.onNext(arrays[(int) (sent.getAndIncrement() % arrays.length)]);
+              if (sent.get() == total) {
+                items.onCompleted();
+              }
+            }
+          });
+    }
+
+    @Override
+    public String address() {
+      return Integer.toString(server.getPort());
+    }
+
+    @Override
+    public void accept() {}
+
+    @Override
+    public void prepare(Round round) {
+      payloads.prepare(round);
+      count = round.count();
+    }
+
+    @Override
+    public Map<Metric, Double> check(Round round) {
+      return Map.of();
+    }
+
+    @Override
+    public void close() {
+      server.shutdownNow();
+    }
+  }
+
+  static final class StreamClient implements Side {
+    private final Arrivals arrivals = new Arrivals();
+    private final Client client;
+
+    StreamClient(Site site, String port) {
+      client = new Client(site, port);
+    }
+
+    @Override
+    public void prepare(Round round) {
+      arrivals.reset(round);
+    }
+
+    @Override
+    public void run(Round round) {
+      CompletableFuture<Boolean> end = new CompletableFuture<>();
+      ClientCalls.asyncServerStreamingCall(
+          client.channel.newCall(ARRAYS, CallOptions.DEFAULT),
+          new byte[0],
+          new Reply(arrivals::next, end::completeExceptionally, () -> end.complete(true)));
+      end.join();
+    }
+
+    @Override
+    public Map<Metric, Double> check(Round round) {
+      arrivals.verify(round);
+      return Map.of();
+    }
+
+    @Override
+    public void close() {
+      client.close();
+    }
+  }
+
+  private record Reply(Consumer<byte[]> taker, Consumer<Throwable> failed, Runnable completed)
       implements StreamObserver<byte[]> {
     @Override
     public void onNext(byte[] reply) {
@@ -184,6 +328,8 @@ final class GrpcPeer {
     }
 
     @Override
-    public void onCompleted() {}
+    public void onCompleted() {
+      completed.run();
+    }
   }
 }

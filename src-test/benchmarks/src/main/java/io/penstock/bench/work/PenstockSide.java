@@ -37,6 +37,9 @@ abstract class PenstockSide implements Side {
     if (!site.secret().isEmpty()) {
       builder = builder.secret(site.secret().getBytes(StandardCharsets.UTF_8));
     }
+    if (site.hasTls()) {
+      builder = builder.tls(SelfSigned.of(site).context());
+    }
     if (site.transport().equals("verbs") && Runtime.getRuntime().availableProcessors() == 1) {
       // On the guest's one CPU, a spinning thread only keeps its peer from running.
       builder = builder.idle(IdlePolicy.NEVER_SPIN);
@@ -48,6 +51,9 @@ abstract class PenstockSide implements Side {
     if (!connected.transport().equals(site.transport())) {
       throw new IllegalStateException(
           "connected over " + connected.transport() + " in place of " + site.transport());
+    }
+    if (site.hasTls() && connected.peer().certificates().isEmpty()) {
+      throw new IllegalStateException("the peer showed no certificate");
     }
     endpoint = connected;
   }

@@ -34,7 +34,8 @@ public enum Workload {
   RSOCKET_CALLS(
       site -> new RSocketPeer.EchoServer(),
       (site, to) -> new Calls(new RSocketPeer.EchoClient(to))),
-  GRPC_CALLS(site -> new GrpcPeer.Server(), (site, to) -> new Calls(new GrpcPeer.Client(to))),
+  GRPC_CALLS(GrpcPeer.Server::new, (site, to) -> new Calls(new GrpcPeer.Client(site, to))),
+  GRPC_STREAM(GrpcPeer.StreamServer::new, GrpcPeer.StreamClient::new),
   RSOCKET_WAKE(
       site -> new RSocketPeer.RequestServer(),
       (site, to) -> Requests.afterSilence(RSocketPeer.caller(to)));

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import io.penstock.Node;
 import io.penstock.Region;
+import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -73,6 +74,23 @@ class WorkloadTest {
   }
 
   @Test
+  void callsAndStreamsRunOverTls() {
+    try (SelfSigned certificate = SelfSigned.create()) {
+      for (Workload workload :
+          List.of(
+              Workload.CALLS, Workload.ARRAY_STREAM, Workload.GRPC_CALLS, Workload.GRPC_STREAM)) {
+        try (Sides sides = Sides.of(workload, Site.loopback("tcp").withTls(certificate))) {
+          Round round = new Round(1, 9, new Shape(100 << 10, 2));
+          sides.run(round, round);
+          assertThatIllegalStateException()
+              .isThrownBy(() -> sides.run(new Round(1000, 5), new Round(2000, 5)))
+              .withMessageStartingWith("wrong content");
+        }
+      }
+    }
+  }
+
+  @Test
   void measuresWhatAFunctionAllocates() {
     assertThat(Allocations.of(() -> "constant")).isZero();
     assertThat(Allocations.of(() -> new byte[800])).isEqualTo(800 + Allocations.arrayHeader());
@@ -109,11 +127,15 @@ class WorkloadTest {
 
   private record Sides(Side server, Side client) implements AutoCloseable {
     static Sides of(Workload workload) {
-      Side.Server server = workload.listen(SITE);
+      return of(workload, SITE);
+    }
+
+    static Sides of(Workload workload, Site site) {
+      Side.Server server = workload.listen(site);
       Mono<Object> accepted =
           Mono.fromRunnable(server::accept).subscribeOn(Schedulers.boundedElastic()).cache();
       accepted.subscribe();
-      Side client = workload.connect(SITE, server.address());
+      Side client = workload.connect(site, server.address());
       accepted.block();
       return new Sides(server, client);
     }
