@@ -75,8 +75,7 @@ final class DoctorCommand implements Callable<Integer> {
           throw e;
         }
         return unavailable(
-            transport,
-            e.getMessage().replace("no transport works. " + transport.name() + ": ", ""));
+            transport, e.getMessage().replaceFirst("^.*?no transport works\\. \\w+: ", ""));
       }
       Checkup checkup =
           new Checkup(endpoint, Objects.requireNonNullElse(options.timeout, DEFAULT_PATIENCE));

@@ -113,6 +113,7 @@ final class NodeOptions {
         .replace("tls(..)", "TLS (--tls-cert, --tls-ca)")
         .replace("insecure()", "--insecure")
         .replace("transports(..)", "--transport")
+        .replace("call allowPtrace() on the peer's builder", "give the peer --allow-ptrace")
         .replaceAll("(Node\\.)?(Builder\\.)?allowPtrace\\(\\)", "--allow-ptrace")
         .replaceAll("\\brdmaDevice(\\(\\.*\\))?", "--device")
         .replaceAll("\\b(connect|liveness)Timeout\\b", "--timeout");
