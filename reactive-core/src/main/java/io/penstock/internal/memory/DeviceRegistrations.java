@@ -6,6 +6,7 @@ import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
 import io.penstock.spi.Registrar;
 import io.penstock.spi.Registration;
+import io.penstock.spi.os.Sizes;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
@@ -15,17 +16,31 @@ import org.jspecify.annotations.Nullable;
 
 /** The registrations of one piece of memory, at most one with each device. Thread-safe. */
 final class DeviceRegistrations {
+  /**
+   * Pinning reads all of a file into memory that cannot be reclaimed, and a file may be larger than
+   * the host's.
+   */
+  private static final long MAX_PINNED_FILE = 1L << 30;
+
   private final Memory memory;
   private final Set<Registrar.Access> access;
   private final Map<Registrar, Registration> made = new ConcurrentHashMap<>(2);
   private final Map<Registrar, PendingRegistration> pending = new HashMap<>(2);
 
-  /** Why no device will ever pin this memory. Other failures may pass, and are not kept. */
+  /** Why this memory is never pinned. Other failures may pass, and are not kept. */
   private volatile @Nullable String unpinnable;
 
   DeviceRegistrations(Memory memory, Set<Registrar.Access> access) {
     this.memory = memory;
     this.access = access;
+    if (memory instanceof FileMemory && memory.size() > MAX_PINNED_FILE) {
+      unpinnable =
+          "cannot register a mapped file of "
+              + Sizes.format(memory.size())
+              + ": none above "
+              + Sizes.format(MAX_PINNED_FILE)
+              + " is pinned; map smaller files, or copy parts into an allocated region.";
+    }
   }
 
   /** Returns the registration, which this thread makes if there is none. */
@@ -38,8 +53,11 @@ final class DeviceRegistrations {
     try {
       return made.computeIfAbsent(registrar, device -> memory.registerWith(device, access));
     } catch (PenstockException e) {
-      if (e.reason() == Reason.UNSUPPORTED) {
+      // A file need not fit the locked-memory limit to be of use.
+      if (e.reason() == Reason.UNSUPPORTED
+          || (e.reason() == Reason.OUT_OF_RESOURCES && memory instanceof FileMemory)) {
         unpinnable = e.getMessage();
+        checkPinnable();
       }
       throw e;
     }

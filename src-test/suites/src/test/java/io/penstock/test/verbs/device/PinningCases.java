@@ -20,6 +20,7 @@ import io.penstock.test.harness.OnEachTransport;
 import io.penstock.test.harness.Probe;
 import io.penstock.test.harness.Rig;
 import io.penstock.test.harness.Scale;
+import io.penstock.test.harness.TestFiles;
 import io.penstock.test.verbs.Card;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -28,6 +29,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -154,6 +156,30 @@ class PinningCases {
     assertThat(rig.peer().logLines())
         .filteredOn(line -> line.contains("cannot be pinned"))
         .hasSize(1);
+  }
+
+  /** Kernels from 6.2 on would pin such files, unless the limit on locked memory is in the way. */
+  @OnEachTransport(Mode.VERBS)
+  void aMappedFileBeyondTheLimitIsRelayedAndAHugeOneIsNeverOfferedToTheCard(
+      Rig rig, @TempDir Path folder) throws IOException {
+    rig.connect();
+    List<Long> offered = new CopyOnWriteArrayList<>();
+    card.on(
+        "ibv_reg_mr",
+        (arguments, real) -> {
+          offered.add((long) arguments[2]);
+          return Card.fail(0L, Errno.ENOMEM);
+        });
+    for (long size : List.of(100L, Scale.GIB + 1)) {
+      String file = TestFiles.write(folder, pattern(4, 100));
+      TestFiles.resize(file, size);
+      attachInPeer(rig, "attach", rig.local().map(file));
+      assertSame(
+          rig.ask(side -> (byte[]) side.probe("attach").awaitComplete().get(0)),
+          pattern(4, 100),
+          "the file");
+    }
+    assertThat(offered).containsExactly(100L);
   }
 
   @OnEachTransport(Mode.VERBS)
