@@ -1,0 +1,134 @@
+package io.penstock.test.faults;
+
+import static io.penstock.test.harness.Waits.await;
+import static io.penstock.test.harness.Waits.until;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.penstock.Endpoint;
+import io.penstock.test.harness.Mode;
+import io.penstock.test.harness.OnEachTransport;
+import io.penstock.test.harness.Probe;
+import io.penstock.test.harness.Rig;
+import io.penstock.test.harness.Scale;
+import io.penstock.test.harness.Side;
+import java.lang.ref.Reference;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.reactivestreams.Subscription;
+import reactor.core.CoreSubscriber;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** The application fills the heap of a process whose node is at work. */
+@Tag("slow")
+class FullHeapTest {
+  /** Keeps the heap full to its last bytes for a second. */
+  private static void fillHeap() {
+    Object[] hoard = null;
+    for (long end = Long.MAX_VALUE; System.nanoTime() < end; ) {
+      for (int length = 1 << 16; length >= 1; ) {
+        try {
+          Object[] link = new Object[length];
+          link[0] = hoard;
+          hoard = link;
+        } catch (OutOfMemoryError full) {
+          length /= 16;
+        }
+      }
+      end = Math.min(end, System.nanoTime() + 1_000_000_000);
+    }
+    Reference.reachabilityFence(hoard);
+  }
+
+  /** Keeps calls of mixed sizes going on an endpoint until one fails or the flag is set. */
+  private static Flux<byte[]> load(Endpoint endpoint, AtomicBoolean stop) {
+    return Flux.just(8, 8, 2000, 70_000)
+        .flatMap(
+            length ->
+                Flux.concat(
+                        endpoint.request("echo", new byte[length]),
+                        endpoint.stream("numbers", Side.numbers(5, length)),
+                        endpoint.channel("mirror", Flux.range(0, 5).map(n -> new byte[length])))
+                    .repeat(() -> !stop.get())
+                    .ignoreElements());
+  }
+
+  @OnEachTransport({Mode.CMA, Mode.TCP})
+  void theNodeGoesOnAndNoCallerHangs(Rig rig) {
+    // The two collectors run out at different places.
+    rig.useOwnPeer(
+        List.of(),
+        "-Xmx48m",
+        "-XX:-UseSerialGC",
+        rig.mode() == Mode.CMA ? "-XX:+UseG1GC" : "-XX:+UseSerialGC");
+    rig.connect();
+
+    for (int round = 0; round < Scale.repeats(2, 20); round++) {
+      Endpoint endpoint = rig.local().connect(rig.address());
+      AtomicBoolean stop = new AtomicBoolean();
+      Probe<byte[]> calls = Probe.on(load(endpoint, stop));
+      await(endpoint.request("echo", new byte[1]));
+
+      rig.tell(
+          side -> {
+            Endpoint far = side.node().endpoints().get(side.node().endpoints().size() - 1);
+            AtomicBoolean over = new AtomicBoolean();
+            // Its own callers are as plain as can be, since an operator that meets the error is
+            // beyond the library's help.
+            List<Repeater> callers =
+                Stream.generate(() -> new Repeater(far, over)).limit(4).toList();
+            callers.forEach(Repeater::onComplete);
+            fillHeap();
+            over.set(true);
+            until("its own calls to end", () -> callers.stream().allMatch(caller -> caller.ended));
+          });
+      stop.set(true);
+
+      calls.awaitEnd();
+      endpoint.close();
+    }
+
+    assertThat(await(rig.local().connect(rig.address()).request("echo", new byte[1]))).hasSize(1);
+    rig.tell(side -> await(side.node().closeGracefully()));
+  }
+
+  /** Makes one request after another, until one fails or the flag is set. */
+  private static final class Repeater implements CoreSubscriber<byte[]> {
+    private final Mono<byte[]> request;
+    private final AtomicBoolean over;
+    volatile boolean ended;
+
+    Repeater(Endpoint endpoint, AtomicBoolean over) {
+      request = endpoint.request("echo", new byte[100]);
+      this.over = over;
+    }
+
+    @Override
+    public void onSubscribe(Subscription subscription) {
+      subscription.request(1);
+    }
+
+    @Override
+    public void onNext(byte[] reply) {}
+
+    @Override
+    public void onError(Throwable error) {
+      ended = true;
+    }
+
+    @Override
+    public void onComplete() {
+      try {
+        if (!over.get()) {
+          request.subscribe(this);
+          return;
+        }
+      } catch (OutOfMemoryError refused) {
+        // The call was never made, and its caller knows.
+      }
+      ended = true;
+    }
+  }
+}
