@@ -317,6 +317,7 @@ public final class RequestResponder {
 
     /** Fails a call whose result has thrown, and so may not have ended. */
     void abandon(Throwable error) {
+      loop.recovery().onCallbackThrew(error);
       if (state != State.DONE) {
         incoming().report(writer, id, error);
         cancel();

@@ -148,6 +148,7 @@ public final class StreamResponder {
     try {
       result = call.<A, O>invoke(handler, argument);
     } catch (Throwable e) {
+      loop.recovery().onCallbackThrew(e);
       stream.fail(Errors.unmarked(e));
       return;
     }

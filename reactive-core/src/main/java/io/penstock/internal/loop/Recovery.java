@@ -78,6 +78,17 @@ public final class Recovery {
     }
   }
 
+  /**
+   * Deals with what a callback has thrown. A callback can call the library, so a full heap may have
+   * struck that. One allocation that was too large is the callback's own fault, and is left to its
+   * caller.
+   */
+  public void onCallbackThrew(Throwable error) {
+    if (error instanceof OutOfMemoryError && !hasRoom()) {
+      onThrown(null, error);
+    }
+  }
+
   private boolean hasRoom() {
     try {
       probe = new byte[PROBE_ARRAYS][PROBE_LENGTH];

@@ -64,7 +64,7 @@ public abstract class LoopSubscription<T> implements Subscription, Recovery.Fall
       subscriber.onSubscribe(this);
     } catch (Throwable e) {
       cancelled = true;
-      Operators.onErrorDropped(e, context());
+      drop(e);
     }
     if (!now) {
       loop.execute(this);
@@ -175,7 +175,7 @@ public abstract class LoopSubscription<T> implements Subscription, Recovery.Fall
   /** Stops the work and fails the subscriber. */
   public final void fail(Throwable error) {
     if (!done) {
-      loop.recovery().awaitHeap(error);
+      loop.recovery().onCallbackThrew(error);
       try {
         stop();
       } finally {
@@ -204,7 +204,17 @@ public abstract class LoopSubscription<T> implements Subscription, Recovery.Fall
         subscriber.onError(error);
       }
     } catch (Throwable e) {
-      Operators.onErrorDropped(e, context());
+      drop(e);
+    }
+  }
+
+  /** Deals with a throw that no subscriber can be told of. */
+  private void drop(Throwable error) {
+    if (error instanceof OutOfMemoryError && loop.inLoop()) {
+      // The subscriber may be the library's own, whose peer would wait for ever.
+      loop.recovery().onThrown(null, error);
+    } else {
+      Operators.onErrorDropped(error, context());
     }
   }
 }

@@ -156,6 +156,9 @@ abstract class LoopSubscriber<T> extends LoopTask implements CoreSubscriber<T> {
 
   /** Takes no more items, and cancels the source from a task of its own. */
   final void stop(@Nullable Throwable cause) {
+    if (cause != null) {
+      loop.recovery().onCallbackThrew(cause);
+    }
     if (!ended) {
       ended = true;
       stopped = true;
