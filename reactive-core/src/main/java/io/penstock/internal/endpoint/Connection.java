@@ -2,7 +2,6 @@ package io.penstock.internal.endpoint;
 
 import io.penstock.Operation;
 import io.penstock.PenstockException;
-import io.penstock.PenstockException.Reason;
 import io.penstock.internal.budget.MemoryAccount;
 import io.penstock.internal.budget.QueuedReplies;
 import io.penstock.internal.call.CallTable;
@@ -11,6 +10,7 @@ import io.penstock.internal.call.RequestResponder;
 import io.penstock.internal.call.Requester;
 import io.penstock.internal.call.StreamResponder;
 import io.penstock.internal.codec.CodecRunner;
+import io.penstock.internal.endpoint.Ending.Manner;
 import io.penstock.internal.loop.Pollable;
 import io.penstock.internal.loop.ProgressLoop;
 import io.penstock.internal.loop.Recovery;
@@ -38,7 +38,6 @@ import io.penstock.internal.send.SingleFrameSender;
 import io.penstock.internal.send.TrafficCounters;
 import io.penstock.internal.send.TransferQueue;
 import io.penstock.internal.wire.ConnectionLimits;
-import io.penstock.internal.wire.ErrorFrame;
 import io.penstock.internal.wire.Frame;
 import io.penstock.internal.wire.FrameWriter;
 import io.penstock.internal.wire.MessageBatch;
@@ -70,12 +69,12 @@ public final class Connection extends Pollable
   private final TransferQueue transfers;
   private final SendLanes sendLanes;
   private final MemoryAccount account;
-  private final Rendezvous rendezvous;
+
   private final ReceiveLanes receiveLanes;
   private final CallTable calls;
 
   private final RemoteRegions remoteRegions;
-  private final ExportedRegions exports;
+
   private final OneSidedLane oneSided;
   private final RelayServer relay;
   private final DefaultPendingQueue pending;
@@ -83,6 +82,7 @@ public final class Connection extends Pollable
   private final Liveness liveness;
   private final DrainNotice notice;
   private final GracefulClose closing;
+  private final LinkCloser linkCloser;
   private final TerminalSignal closed;
   private final FrameReader reader;
   private final ManagedEndpoint endpoint;
@@ -96,18 +96,6 @@ public final class Connection extends Pollable
   private @Nullable EndingSteps steps;
   private boolean ended;
   private Runnable afterEnd = () -> {};
-
-  /** How an endpoint ends, which decides what its subscribers still get. */
-  enum Manner {
-    /** Both sides said goodbye. */
-    ORDERLY,
-    /** This side gave up, so messages that wait are dropped. */
-    ABORTED,
-    /** Anything else; messages that wait are delivered first. */
-    FAILED
-  }
-
-  private record Ending(Manner manner, PenstockException cause) {}
 
   /**
    * Creates a connection, on its progress thread. This is the one place that wires its parts
@@ -148,7 +136,7 @@ public final class Connection extends Pollable
     CodecRunner decoders = new CodecRunner();
     account = new MemoryAccount(owner.memory(), loop, this);
     QueuedReplies replies = new QueuedReplies(account, loop);
-    rendezvous = new Rendezvous(writer, transfers, account);
+    Rendezvous rendezvous = new Rendezvous(writer, transfers, account);
     receiveLanes =
         new ReceiveLanes(
             loop,
@@ -204,12 +192,13 @@ public final class Connection extends Pollable
         new Requester(
             loop, handoff, sender, frames, publishers, receiveLanes, decoders, calls, metadata);
     remoteRegions = new RemoteRegions(loop, handoff, publishers, lifecycle, writer, link);
-    exports = new ExportedRegions(loop, writer, link, owner.regions());
+    ExportedRegions exports = new ExportedRegions(loop, writer, link, owner.regions());
     oneSided =
         new OneSidedLane(
             scheduler, lifecycle, encoders, counters, writer, transfers, remoteRegions);
     relay = new RelayServer(writer, exports);
 
+    linkCloser = new LinkCloser(loop, link, writer, exports, rendezvous);
     closed = new TerminalSignal(loop);
     liveness = new Liveness(this, loop, writer, own, peer.connectionLimits());
     notice = new DrainNotice(loop, writer, own);
@@ -510,14 +499,15 @@ public final class Connection extends Pollable
 
   private List<Runnable> stepsOf(Ending end) {
     PenstockException cause = end.cause();
-    PenstockException error = end.manner() == Manner.ORDERLY ? null : cause;
+    PenstockException error = end.error();
     boolean aborted = end.manner() == Manner.ABORTED;
     return List.of(
         liveness::stop,
         closing::stop,
+        () -> linkCloser.tellPeer(end, endpoint),
         // The link goes first: failing an operation frees its memory, which the link may still
         // touch.
-        () -> closeLink(end),
+        () -> linkCloser.close(endpoint),
         () -> sender.failAll(cause),
         () -> transfers.failAll(cause),
         () -> oneSided.failAll(cause),
@@ -533,44 +523,6 @@ public final class Connection extends Pollable
         afterEnd,
         notice::retire,
         () -> closed.open(error),
-        () -> logEnd(cause));
-  }
-
-  private void logEnd(PenstockException cause) {
-    if (cause.reason() == Reason.PROTOCOL_ERROR
-        || cause.reason() == Reason.TRANSPORT_ERROR
-        || cause.reason() == Reason.OUT_OF_RESOURCES) {
-      LOG.warn("{} failed: {}", endpoint, cause.getMessage(), cause.getCause());
-    } else {
-      LOG.debug("{} ended: {}", endpoint, cause.getMessage());
-    }
-  }
-
-  private void closeLink(Ending end) {
-    try {
-      if (end.manner() != Manner.ORDERLY && end.cause().reason() != Reason.PEER_LOST) {
-        writer.reopen();
-        ErrorFrame.write(writer, Frame.ABORT, 0, end.cause());
-        writer.flush();
-      }
-    } catch (RuntimeException e) {
-      LOG.debug("{}: cannot tell the peer why it ends", endpoint, e);
-    }
-    writer.close();
-    try {
-      link.close(() -> loop.execute(this::onUnreachable));
-    } catch (RuntimeException e) {
-      LOG.error(
-          "{}: closing the link failed, so memory that the peer could reach stays reserved",
-          endpoint,
-          e);
-    }
-  }
-
-  /** Memory that the peer knows the address of stays until here, however the endpoint ended. */
-  private void onUnreachable() {
-    exports.releaseAll();
-    rendezvous.onUnreachable();
-    loop.release();
+        () -> end.log(endpoint));
   }
 }

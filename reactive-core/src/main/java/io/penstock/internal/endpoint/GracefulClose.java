@@ -3,7 +3,7 @@ package io.penstock.internal.endpoint;
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
 import io.penstock.internal.call.CallTable;
-import io.penstock.internal.endpoint.Connection.Manner;
+import io.penstock.internal.endpoint.Ending.Manner;
 import io.penstock.internal.loop.ProgressLoop;
 import io.penstock.internal.reactor.TerminalSignal;
 import io.penstock.internal.send.Lifecycle;

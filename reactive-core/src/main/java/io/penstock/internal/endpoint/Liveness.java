@@ -104,7 +104,7 @@ final class Liveness {
     // The peer's last heartbeat can lie a whole tick before its pause began.
     if ((silentTicks - 1) * tickNanos >= TimeUnit.MILLISECONDS.toNanos(timeoutMillis)) {
       connection.end(
-          Connection.Manner.FAILED,
+          Ending.Manner.FAILED,
           new PenstockException(
               Reason.TIMED_OUT,
               "the peer was silent for the liveness time-out of "

@@ -11,7 +11,6 @@ import io.penstock.Encoder;
 import io.penstock.Endpoint;
 import io.penstock.Kind;
 import io.penstock.Operation;
-import io.penstock.Operation.Type;
 import io.penstock.PenstockException.Reason;
 import io.penstock.Region;
 import io.penstock.RemoteRegion;
@@ -39,18 +38,19 @@ class OperationTest {
     RemoteRegion remote = rig.attach(64);
     Region local = rig.local().allocate(16);
     assertThat(facts(Operation.send(3, new byte[5]).withTag(9)))
-        .containsExactly(Type.SEND, 5L, -1L, 3);
+        .containsExactly(Operation.Type.SEND, 5L, -1L, 3);
     assertThat(facts(Operation.send(4, "four", Encoder.utf8())))
-        .containsExactly(Type.SEND, 4L, -1L, 4);
+        .containsExactly(Operation.Type.SEND, 4L, -1L, 4);
     assertThat(facts(Operation.put(remote, 7, local, local)))
-        .containsExactly(Type.PUT, 32L, 7L, -1);
+        .containsExactly(Operation.Type.PUT, 32L, 7L, -1);
     assertThat(facts(Operation.get(remote, 1L << 40, local)))
-        .containsExactly(Type.GET, 16L, 1L << 40, -1);
-    assertThat(facts(Operation.fetchAdd(remote, 8, 3))).containsExactly(Type.FETCH_ADD, 8L, 8L, -1);
+        .containsExactly(Operation.Type.GET, 16L, 1L << 40, -1);
+    assertThat(facts(Operation.fetchAdd(remote, 8, 3)))
+        .containsExactly(Operation.Type.FETCH_ADD, 8L, 8L, -1);
     assertThat(facts(Operation.compareAndSwap(remote, 16, 1, 2)))
-        .containsExactly(Type.COMPARE_AND_SWAP, 8L, 16L, -1);
-    assertThat(facts(Operation.fence())).containsExactly(Type.FENCE, 0L, -1L, -1);
-    assertThat(facts(Operation.flush())).containsExactly(Type.FLUSH, 0L, -1L, -1);
+        .containsExactly(Operation.Type.COMPARE_AND_SWAP, 8L, 16L, -1);
+    assertThat(facts(Operation.fence())).containsExactly(Operation.Type.FENCE, 0L, -1L, -1);
+    assertThat(facts(Operation.flush())).containsExactly(Operation.Type.FLUSH, 0L, -1L, -1);
   }
 
   @OnEachTransport
@@ -72,7 +72,7 @@ class OperationTest {
     assertThat(completions.awaitComplete())
         .allMatch(Completion::isSuccess)
         .map(done -> done.operation().type())
-        .containsExactly(Type.SEND, Type.FLUSH, Type.SEND);
+        .containsExactly(Operation.Type.SEND, Operation.Type.FLUSH, Operation.Type.SEND);
     assertThat(await(endpoint.submit(Mono.just(Operation.flush())).single()).isSuccess()).isTrue();
   }
 
