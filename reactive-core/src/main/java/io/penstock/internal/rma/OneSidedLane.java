@@ -135,6 +135,7 @@ public final class OneSidedLane extends SendLane {
     } catch (RuntimeException e) {
       return false;
     } finally {
+      // This atomic update is also the full fence that must follow a put.
       slices.release();
     }
     count(remote, description.type(), Tier.ZCOPY, slices.length());
@@ -312,6 +313,8 @@ public final class OneSidedLane extends SendLane {
       op.materialize(codecs);
       VarHandle.releaseFence();
       op.data().copy(true, mapped, offset, length);
+      // Without this, a load that follows the completion could pass the stores.
+      VarHandle.fullFence();
     } else {
       op.data().copy(false, mapped, offset, length);
       VarHandle.acquireFence();
