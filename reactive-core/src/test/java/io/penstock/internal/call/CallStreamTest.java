@@ -125,4 +125,20 @@ class CallStreamTest {
     assertThat(input.isComplete()).isTrue();
     assertThat(open()).isZero();
   }
+
+  @Test
+  void aLostPeersErrorComesAfterTheItemsThatHadArrived() {
+    Recorder<byte[]> items = Recorder.on(peer.endpoint.stream("s", new byte[1]), 0);
+    peer.take();
+    peer.send(Frame.MESSAGE, OURS, new byte[3]);
+    peer.send(Frame.MESSAGE, OURS, new byte[4]);
+    peer.send(Frame.ABORT, 0, ErrorFrame.number(Reason.CLOSED), 0);
+    assertThat(peer.closed.ends).isOne();
+    assertThat(items.ends).isZero();
+    items.subscription.request(2);
+    peer.manual.runUntilIdle();
+    assertThat(items.values).containsExactly(new byte[3], new byte[4]);
+    assertThat(items.ends).isOne();
+    assertThat(items.isComplete()).isFalse();
+  }
 }

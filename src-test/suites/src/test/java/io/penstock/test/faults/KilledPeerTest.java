@@ -1,5 +1,6 @@
 package io.penstock.test.faults;
 
+import static io.penstock.test.harness.Failures.assertFails;
 import static io.penstock.test.harness.Failures.assertReason;
 import static io.penstock.test.harness.Payloads.inOrder;
 import static io.penstock.test.harness.Payloads.numbered;
@@ -26,6 +27,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import reactor.core.publisher.Flux;
@@ -109,5 +111,34 @@ class KilledPeerTest {
       assertThat(folder.toFile().list())
           .allMatch(name -> name.equals("tmp") || name.startsWith("node.sock"));
     }
+  }
+
+  @OnEachTransport
+  void whatHadArrivedIsDeliveredBeforeTheError(Rig rig) {
+    Peer victim = rig.useOwnPeer();
+    Endpoint endpoint = rig.connect();
+    // A reply needs no demand to leave, so it waits here in the call's stream.
+    List<Probe<Long>> replies =
+        Stream.of(8, 50_000)
+            .map(
+                length ->
+                    Probe.on(
+                        endpoint.request("echo", numbered(length, length)).map(Payloads::numberOf),
+                        0))
+            .toList();
+    Probe<Long> messages = Probe.on(inOrder(endpoint.receive(1)), 1);
+    victim.tell(
+        side ->
+            await(
+                side.endpoint().send(1, new Source(5, 1000).flux()).then(side.endpoint().flush())));
+    rig.settle();
+
+    victim.kill();
+    assertFails(endpoint.onClose(), Reason.PEER_LOST);
+    replies.forEach(reply -> reply.request(1));
+    assertThat(replies).map(Probe::awaitComplete).containsExactly(List.of(8L), List.of(50_000L));
+    messages.request(Long.MAX_VALUE);
+    assertReason(messages.awaitError(), Reason.PEER_LOST);
+    assertThat(messages.values()).isEqualTo(Payloads.range(5));
   }
 }
