@@ -3,7 +3,7 @@ package io.penstock.cma;
 import io.penstock.spi.Domain;
 import io.penstock.spi.Transport;
 import io.penstock.spi.TransportSettings;
-import io.penstock.spi.os.Natives;
+import io.penstock.spi.os.MemoryFile;
 
 /**
  * The provider that {@link java.util.ServiceLoader} finds. Like the SPI, it is unstable, and
@@ -30,7 +30,7 @@ public final class CmaTransport implements Transport {
 
   @Override
   public Domain open(TransportSettings settings) {
-    Natives.require();
+    MemoryFile.require();
     if (settings.allowPtrace()) {
       Permission.allowPtrace();
     }

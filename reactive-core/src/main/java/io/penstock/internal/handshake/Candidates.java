@@ -1,5 +1,7 @@
 package io.penstock.internal.handshake;
 
+import static java.util.Objects.requireNonNull;
+
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
 import io.penstock.internal.tcp.TcpTransport;
@@ -9,10 +11,12 @@ import io.penstock.spi.Transport;
 import io.penstock.spi.TransportSettings;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.ServiceConfigurationError;
 import java.util.ServiceLoader;
 import java.util.Set;
 import java.util.TreeSet;
@@ -26,10 +30,17 @@ public final class Candidates {
   private static final Logger LOG = LoggerFactory.getLogger(Candidates.class);
 
   /** The project's own transports: naming one whose jar is missing is no spelling mistake. */
-  private static final Map<String, String> ARTIFACTS =
-      Map.of("cma", "cma-publisher", "verbs", "rdma-publisher");
+  private static final Map<String, Own> OWN =
+      Map.of(
+          "cma",
+          new Own("cma-publisher", "io.penstock.cma.CmaTransport"),
+          "verbs",
+          new Own("rdma-publisher", "io.penstock.verbs.VerbsTransport"));
 
   private static final int MAX_NOTES = 64;
+  private static final int MAX_BROKEN_PROVIDERS = 16;
+
+  private record Own(String artifact, String provider) {}
 
   private final List<Candidate> all;
   private final Set<String> noted = ConcurrentHashMap.newKeySet();
@@ -66,18 +77,45 @@ public final class Candidates {
 
   private static Map<String, Transport> providers() {
     List<Transport> transports = new ArrayList<>(List.of(new TcpTransport()));
-    ServiceLoader.load(Transport.class, Transport.class.getClassLoader()).forEach(transports::add);
+    // A shaded jar often keeps just one of the modules' service files, which all have one name.
+    OWN.values().forEach(own -> addIfPresent(own.provider(), transports));
+    addDeclared(transports);
     transports.sort(Comparator.comparingInt(Transport::rank));
     Map<String, Transport> byName = new LinkedHashMap<>();
     transports.forEach(transport -> byName.putIfAbsent(transport.name(), transport));
     return byName;
   }
 
+  private static void addIfPresent(String provider, List<Transport> transports) {
+    try {
+      transports.add(
+          Class.forName(provider).asSubclass(Transport.class).getConstructor().newInstance());
+    } catch (ClassNotFoundException e) {
+      LOG.trace("{} is not on the class path", provider);
+    } catch (ReflectiveOperationException | LinkageError e) {
+      LOG.warn("passing over the transport {}: {}", provider, e.toString());
+    }
+  }
+
+  private static void addDeclared(List<Transport> transports) {
+    Iterator<Transport> declared =
+        ServiceLoader.load(Transport.class, Transport.class.getClassLoader()).iterator();
+    // The loader goes on with the next provider after an error, but does not promise to.
+    for (int errors = 0; errors < MAX_BROKEN_PROVIDERS; errors++) {
+      try {
+        declared.forEachRemaining(transports::add);
+        return;
+      } catch (ServiceConfigurationError | LinkageError e) {
+        LOG.warn("passing over a transport that a service file names: {}", e.toString());
+      }
+    }
+  }
+
   /** Returns a name as the library spells it, or throws if no transport has it. */
   public static String normalize(String typed) {
     String name = typed.strip().toLowerCase(Locale.ROOT);
     Set<String> known = new TreeSet<>(providers().keySet());
-    known.addAll(ARTIFACTS.keySet());
+    known.addAll(OWN.keySet());
     if (!known.contains(name)) {
       throw new PenstockException(
           Reason.INVALID_ARGUMENT,
@@ -93,7 +131,10 @@ public final class Candidates {
       String name, @Nullable Transport transport, TransportSettings settings) {
     if (transport == null) {
       return new Candidate(
-          name, null, "it is not on the class path; add io.penstock:" + ARTIFACTS.get(name));
+          name,
+          null,
+          "it is not on the class path; add io.penstock:"
+              + requireNonNull(OWN.get(name)).artifact());
     }
     try {
       return new Candidate(name, transport.open(settings), null);

@@ -52,7 +52,7 @@ final class TransportAttempt implements SetupChannel {
   private void guarded(Runnable call) {
     try {
       call.run();
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | LinkageError e) {
       fail(Candidates.explain(e));
     }
   }

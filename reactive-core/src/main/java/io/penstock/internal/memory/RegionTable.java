@@ -10,7 +10,6 @@ import io.penstock.internal.loop.ProgressLoop;
 import io.penstock.spi.Registrar;
 import io.penstock.spi.os.Entropy;
 import io.penstock.spi.os.MemoryFile;
-import io.penstock.spi.os.Natives;
 import io.penstock.spi.os.Sizes;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -47,7 +46,7 @@ public final class RegionTable {
   public Region allocate(long size, RegionOption... options) {
     RegionSpec spec = RegionSpec.of(false, options);
     Memory.checkSize(size);
-    if (!spec.shared() || !Natives.isAvailable() || size == 0) {
+    if (!spec.shared() || !MemoryFile.isAvailable() || size == 0) {
       return add(Memory.allocate(size), spec, null);
     }
     MemoryFile file = MemoryFile.create("penstock-region", size);

@@ -2,6 +2,7 @@ package io.penstock.spi.os;
 
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
+import org.jspecify.annotations.Nullable;
 
 /** Owns a memfd whose size is sealed, so that no process can make another's mapping fault. */
 public final class MemoryFile implements AutoCloseable {
@@ -13,12 +14,45 @@ public final class MemoryFile implements AutoCloseable {
   private static final int F_SEAL_FUTURE_WRITE = 16;
   private static final int SEEK_END = 2;
 
+  private static final @Nullable String PROBLEM = probe();
+
   private final int descriptor;
   private final long size;
 
   private MemoryFile(int descriptor, long size) {
     this.descriptor = descriptor;
     this.size = size;
+  }
+
+  /**
+   * jnr-ffi finds that a function is missing only when it is called, so this calls it, with flags
+   * that create nothing.
+   */
+  private static @Nullable String probe() {
+    try {
+      Natives.require();
+      Natives.libc().memfd_create("", -1);
+      int errno = Natives.errno();
+      return errno == Errno.EINVAL
+          ? null
+          : Errno.describe("memfd_create", errno)
+              + "; shared memory needs Linux 3.17, and a seccomp filter that allows the call";
+    } catch (PenstockException e) {
+      return e.getMessage();
+    } catch (UnsatisfiedLinkError e) {
+      return "the C library has no memfd_create; shared memory needs glibc 2.27 or later";
+    }
+  }
+
+  public static boolean isAvailable() {
+    return PROBLEM == null;
+  }
+
+  /** Throws, with cause and remedy, unless files can be created. */
+  public static void require() {
+    if (PROBLEM != null) {
+      throw new PenstockException(Reason.TRANSPORT_UNAVAILABLE, PROBLEM);
+    }
   }
 
   /** Creates a zeroed file. */

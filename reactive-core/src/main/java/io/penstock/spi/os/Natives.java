@@ -31,15 +31,38 @@ public final class Natives {
       Loaded.LIBC.geteuid();
       return null;
     } catch (LinkageError | RuntimeException e) {
-      Throwable root = e;
-      while (root.getCause() != null) {
-        root = root.getCause();
-      }
-      return "jffi cannot load its native library, which it unpacks into "
-          + System.getProperty("jffi.extract.dir", System.getProperty("java.io.tmpdir"))
-          + " ("
-          + root.toString().lines().findFirst().orElse("")
-          + "). If that folder is read-only or mounted noexec, name another with -Djffi.extract.dir=FOLDER";
+      return explain(e);
+    }
+  }
+
+  private static String explain(Throwable error) {
+    // jffi reports a missing class as it does a library that it could not unpack, so this looks
+    // itself.
+    if (isMissing("java.util.logging.Logger")) {
+      return "native code needs the module java.logging, which this runtime lacks; add it with --add-modules, to jlink or to java";
+    }
+    Throwable root = error;
+    while (root.getCause() != null) {
+      root = root.getCause();
+    }
+    if (root instanceof ClassNotFoundException || root instanceof NoClassDefFoundError) {
+      return "native code cannot load a class ("
+          + root
+          + "); keep jnr-ffi and all its dependencies, org.ow2.asm among them, and on the module path pass --add-modules ALL-MODULE-PATH";
+    }
+    return "jffi cannot load its native library, which it unpacks into "
+        + System.getProperty("jffi.extract.dir", System.getProperty("java.io.tmpdir"))
+        + " ("
+        + root.toString().lines().findFirst().orElse("")
+        + "). If that folder is read-only or mounted noexec, name another with -Djffi.extract.dir=FOLDER";
+  }
+
+  private static boolean isMissing(String name) {
+    try {
+      Class.forName(name, false, Natives.class.getClassLoader());
+      return false;
+    } catch (ClassNotFoundException e) {
+      return true;
     }
   }
 

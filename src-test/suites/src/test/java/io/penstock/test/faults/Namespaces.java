@@ -44,9 +44,24 @@ final class Namespaces {
 
   /** Returns a launcher in whose own mount namespace a folder is a tmpfs with these options. */
   static List<String> withTmpfs(Path folder, String options) {
+    return afterMount("mount -t tmpfs -o \"$1\" tmpfs \"$2\"", options, folder);
+  }
+
+  /** Returns a launcher in whose own mount namespace one file stands in for another. */
+  static List<String> withFileReplaced(Path file, Path replacement) {
+    return afterMount("mount --bind \"$1\" \"$2\"", replacement.toString(), file);
+  }
+
+  private static List<String> afterMount(String mount, String argument, Path target) {
     List<String> launcher = new ArrayList<>(unshare("--mount"));
-    String script = "mount -t tmpfs -o \"$1\" tmpfs \"$2\" && shift 2 && exec \"$@\"";
-    Collections.addAll(launcher, "sh", "-c", script, "sh", options, folder.toString());
+    Collections.addAll(
+        launcher,
+        "sh",
+        "-c",
+        mount + " && shift 2 && exec \"$@\"",
+        "sh",
+        argument,
+        target.toString());
     return tried(launcher);
   }
 
