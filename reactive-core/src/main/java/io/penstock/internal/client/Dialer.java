@@ -82,7 +82,8 @@ final class Dialer {
   }
 
   private void onConnected(ManagedEndpoint endpoint) {
-    if (stopped) {
+    // An attempt that resume() gave up may have succeeded all the same.
+    if (stopped || current != null) {
       endpoint.closeGracefully().subscribe();
       return;
     }
@@ -91,14 +92,16 @@ final class Dialer {
       LOG.info("a client is connected to {} again", address);
     }
     long since = loop.nanoTime();
-    current = new PooledEndpoint(endpoint);
+    PooledEndpoint pooled = new PooledEndpoint(endpoint);
+    cancelAttempts();
+    current = pooled;
     failure = null;
-    endpoint.onRetired().subscribe(null, null, () -> loop.execute(() -> onRetired(since)));
+    endpoint.onRetired().subscribe(null, null, () -> loop.execute(() -> onRetired(pooled, since)));
     owner.onConnected(endpoint);
   }
 
-  private void onRetired(long since) {
-    if (!stopped) {
+  private void onRetired(PooledEndpoint retired, long since) {
+    if (!stopped && retired.equals(current)) {
       current = null;
       if (loop.nanoTime() - since >= STABLE_NANOS) {
         delayNanos = FIRST_DELAY_NANOS;
@@ -109,7 +112,7 @@ final class Dialer {
   }
 
   private void onFailure(Throwable error) {
-    if (!stopped) {
+    if (!stopped && current == null) {
       if (!warned) {
         warned = true;
         LOG.warn("a client keeps trying, but {}", error.getMessage());
@@ -122,6 +125,7 @@ final class Dialer {
 
   /** The jitter spreads the clients that lost the same peer. */
   private void backOff() {
+    cancelAttempts();
     timer =
         loop.schedule(
             ThreadLocalRandom.current().nextLong(delayNanos / 2, delayNanos), this::connect);
@@ -139,12 +143,25 @@ final class Dialer {
     }
   }
 
+  /** Starts over unless it is UP, since a task that was cut short may have been its next step. */
+  void resume() {
+    if (current == null || !current.takesCalls()) {
+      current = null;
+      backOff();
+    }
+  }
+
   /** Connects no more. Its endpoint stays open. */
   void stop() {
     stopped = true;
+    cancelAttempts();
+  }
+
+  private void cancelAttempts() {
     attempt.dispose();
     if (timer != null) {
       timer.cancel();
+      timer = null;
     }
   }
 }

@@ -6,6 +6,7 @@ import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
 import io.penstock.internal.endpoint.ManagedEndpoint;
 import io.penstock.internal.loop.ProgressLoop;
+import io.penstock.internal.loop.Recovery;
 import io.penstock.internal.reactor.TerminalSignal;
 import io.penstock.internal.send.QueueLimits;
 import io.penstock.spi.EventLoop;
@@ -19,6 +20,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +36,7 @@ import reactor.core.publisher.Mono;
  * A client's addresses and their endpoints. The state belongs to one progress thread, which
  * publishes the endpoints for callers on any.
  */
-final class EndpointPool implements Dialer.Owner {
+final class EndpointPool implements Dialer.Owner, Recovery.Tenant {
   private static final Logger LOG = LoggerFactory.getLogger(EndpointPool.class);
   private static final long PING_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
@@ -78,14 +80,24 @@ final class EndpointPool implements Dialer.Owner {
   void start(Publisher<? extends Collection<String>> source, UnaryOperator<Runnable> own) {
     // The node closes the endpoints itself, in its own manner.
     Runnable release = own.apply(() -> end(endpoint -> {}));
-    loop.enqueue(() -> disown = release);
+    loop.enqueue(
+        () -> {
+          disown = release;
+          if (!stopped) {
+            loop.recovery().add(this);
+          }
+        });
+    AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
     Disposable subscription =
         Flux.from(source)
             .map(List::copyOf)
+            // As a completion, since the next operator would let an error overtake the last set.
+            .onErrorResume(error -> Mono.fromRunnable(() -> failure.set(error)))
             // Only the current set counts, so a fast source needs no queue.
             .onBackpressureLatest()
             .publishOn(loop.scheduler(), true, 1)
-            .subscribe(this::setAddresses, this::onAddressesEnded, () -> onAddressesEnded(null));
+            .subscribe(
+                this::setAddresses, this::onAddressesEnded, () -> onAddressesEnded(failure.get()));
     loop.enqueue(
         () -> {
           addresses = subscription;
@@ -158,6 +170,14 @@ final class EndpointPool implements Dialer.Owner {
   @Override
   public void onFailed() {
     update();
+  }
+
+  @Override
+  public void onTaskLost(Throwable error) {
+    if (!stopped) {
+      dialers.values().forEach(Dialer::resume);
+      publish();
+    }
   }
 
   private void publish() {
@@ -286,6 +306,7 @@ final class EndpointPool implements Dialer.Owner {
     stopped = true;
     up = List.of();
     disown.run();
+    loop.recovery().remove(this);
     addresses.dispose();
     dialers.values().forEach(Dialer::stop);
     List.copyOf(open).forEach(closer);

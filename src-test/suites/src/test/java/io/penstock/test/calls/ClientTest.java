@@ -7,6 +7,7 @@ import static io.penstock.test.harness.Failures.assertReason;
 import static io.penstock.test.harness.Failures.assertThrown;
 import static io.penstock.test.harness.Payloads.utf8;
 import static io.penstock.test.harness.Waits.await;
+import static io.penstock.test.harness.Waits.eventually;
 import static io.penstock.test.harness.Waits.hold;
 import static io.penstock.test.harness.Waits.onLoop;
 import static io.penstock.test.harness.Waits.until;
@@ -29,6 +30,7 @@ import io.penstock.test.harness.Waits;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -39,8 +41,10 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.Hooks;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
 
@@ -342,5 +346,56 @@ class ClientTest {
     assertFails(client.request("name", NOTHING), Reason.CLOSED);
     await(client.closeGracefully());
     assertThrown(() -> node.client("127.0.0.1:1"), Reason.CLOSED);
+  }
+
+  @Test
+  void aSetIsNotOvertakenByTheFailureOfItsSource() {
+    String first = nodes.serve(named("first")).address();
+    String last = nodes.serve(named("last")).address();
+    Flux<List<String>> sets =
+        Flux.just(List.of(first), List.of(last))
+            .concatWith(Mono.error(new IllegalStateException("on purpose")));
+
+    // On the progress thread, so that all three signals come before it has taken one.
+    Client client = onLoop(await(node.connect(first)), () -> node.client(sets));
+
+    eventually(() -> assertThat(answering(client)).containsExactly("last"));
+  }
+
+  @Test
+  void itReconnectsThoughAnAttemptMetAFullHeap(@TempDir Path folder) {
+    String address = "unix:" + folder.resolve("socket");
+    Client client = node.client(address);
+    assertThat(failureOf(client.request("name", NOTHING)).reason())
+        .isEqualTo(Reason.CONNECT_FAILED);
+    AtomicBoolean struck = new AtomicBoolean();
+    Hooks.onEachOperator(
+        "full heap",
+        operator -> {
+          if (isDialing() && !struck.getAndSet(true)) {
+            throw new OutOfMemoryError("on purpose");
+          }
+          return operator;
+        });
+    try {
+      until("the error", struck::get);
+    } finally {
+      Hooks.resetOnEachOperator("full heap");
+    }
+
+    nodes.serve(address, named("back"));
+
+    until("the connection", () -> client.endpoints().size() == 1);
+    assertThat(answering(client)).containsExactly("back");
+  }
+
+  private static boolean isDialing() {
+    return StackWalker.getInstance()
+        .walk(
+            frames ->
+                frames.anyMatch(
+                    frame ->
+                        frame.getClassName().endsWith(".Dialer")
+                            && frame.getMethodName().equals("connect")));
   }
 }
