@@ -39,7 +39,9 @@ final class GracefulClose {
   private final boolean elastic;
   private final Duration drainTimeout;
   private EventLoop.@Nullable Handle timer;
+  private long deadlineNanos;
   private boolean draining;
+  private boolean expired;
   private boolean saidGoodbye;
   private boolean heardGoodbye;
   private boolean saidFarewell;
@@ -103,9 +105,21 @@ final class GracefulClose {
         notice.send();
       }
       notice.retire();
-      timer = loop.schedule(deadlineNanos - loop.nanoTime(), this::expire);
+      expireAt(deadlineNanos);
       connection.wake();
+    } else if (timer != null
+        && !expired
+        && !connection.isEnding()
+        && deadlineNanos - this.deadlineNanos < 0) {
+      // A node keeps its own time-out, also with an endpoint that began to close after it.
+      timer.cancel();
+      expireAt(deadlineNanos);
     }
+  }
+
+  private void expireAt(long deadlineNanos) {
+    this.deadlineNanos = deadlineNanos;
+    timer = loop.schedule(deadlineNanos - loop.nanoTime(), this::expire);
   }
 
   private PenstockException closedError() {
@@ -116,6 +130,7 @@ final class GracefulClose {
   }
 
   private void expire() {
+    expired = true;
     if (!connection.isDrained()) {
       LOG.warn(
           "{} did not drain within {} ms, and cuts {}; end long work on onDraining(), or raise drainTimeout",
