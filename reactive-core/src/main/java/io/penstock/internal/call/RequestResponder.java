@@ -225,7 +225,7 @@ public final class RequestResponder {
 
     private void start(Subscription subscription) {
       if (state == State.DONE) {
-        subscription.cancel();
+        cancel(subscription);
         return;
       }
       upstream = subscription;
@@ -384,7 +384,17 @@ public final class RequestResponder {
     private void cancel() {
       end();
       if (upstream != null) {
-        loop.execute(upstream::cancel);
+        Subscription source = upstream;
+        loop.execute(() -> cancel(source));
+      }
+    }
+
+    /** What the handler's clean-up throws is its own fault, and must not count as a lost task. */
+    private void cancel(Subscription source) {
+      try {
+        source.cancel();
+      } catch (Throwable e) {
+        Operators.onErrorDropped(e, currentContext());
       }
     }
   }

@@ -3,6 +3,7 @@ package io.penstock.test.calls;
 import static io.penstock.test.calls.Nodes.failureOf;
 import static io.penstock.test.harness.Failures.assertFails;
 import static io.penstock.test.harness.Waits.await;
+import static io.penstock.test.harness.Waits.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.Decoder;
@@ -15,13 +16,18 @@ import io.penstock.PenstockException.Reason;
 import io.penstock.call.Call;
 import io.penstock.test.harness.Mode;
 import io.penstock.test.harness.Peer;
+import io.penstock.test.harness.Probe;
 import io.penstock.test.harness.Settings;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.reactivestreams.Publisher;
+import reactor.core.Disposable;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
 
 class HandlerFailureTest {
   private static final Settings FAILING =
@@ -130,5 +136,40 @@ class HandlerFailureTest {
     assertThat(failureOf(endpoint.request("answer", new byte[0])).code()).isEqualTo(404);
     assertThat(assertFails(endpoint.stream("two", new byte[0]), Reason.REMOTE_FAILURE))
         .doesNotContain("password");
+  }
+
+  @Test
+  void anErrorInAHandlersCleanUpSparesOtherPeers() {
+    AtomicInteger started = new AtomicInteger();
+    AtomicBoolean thrown = new AtomicBoolean();
+    Sinks.One<byte[]> answer = Sinks.one();
+    Mono<byte[]> faulty =
+        Mono.<byte[]>never()
+            .doFinally(
+                signal -> {
+                  thrown.set(true);
+                  throw new NoClassDefFoundError("on purpose");
+                });
+    String address =
+        nodes
+            .serve(
+                builder ->
+                    builder
+                        .onRequest(
+                            "faulty", (peer, message) -> faulty.doFirst(started::incrementAndGet))
+                        .onRequest(
+                            "sound",
+                            (peer, message) -> answer.asMono().doFirst(started::incrementAndGet)))
+            .address();
+    Node node = nodes.start(Settings.DEFAULT);
+    Probe<byte[]> sound = Probe.on(await(node.connect(address)).request("sound", new byte[0]));
+    Disposable cancelled = await(node.connect(address)).request("faulty", new byte[0]).subscribe();
+    until("both handlers", () -> started.get() == 2);
+
+    cancelled.dispose();
+    until("the clean-up", thrown::get);
+    answer.tryEmitValue(new byte[1]);
+
+    assertThat(sound.awaitComplete()).hasSize(1);
   }
 }
