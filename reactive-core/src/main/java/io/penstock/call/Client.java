@@ -10,9 +10,9 @@ import reactor.core.publisher.Mono;
  * node closes it with itself.
  *
  * <p>A call moves to another endpoint only if its own drained or was lost, and it {@linkplain
- * PenstockException#neverStarted never started}. So no call runs twice. While no endpoint takes
- * calls, a call waits for a connection that is being made, and fails at once with {@code
- * CONNECT_FAILED} if the last attempt at every address has failed.
+ * io.penstock.PenstockException#neverStarted never started}. So no call runs twice. While no
+ * endpoint takes calls, a call waits for a connection that is being made, and fails at once with
+ * {@code CONNECT_FAILED} if the last attempt at every address has failed.
  */
 public interface Client extends Caller, AutoCloseable {
   /** Returns the endpoints that take calls now, in the order of their addresses. */

@@ -17,7 +17,7 @@ public interface Metadata {
   /**
    * Returns metadata of one pair.
    *
-   * @throws PenstockException if the key is empty, or the pair too long
+   * @throws io.penstock.PenstockException if the key is empty, or the pair too long
    */
   static Metadata of(String key, String value) {
     return empty().with(key, value);
@@ -26,7 +26,7 @@ public interface Metadata {
   /**
    * Returns this metadata with one more pair, or with another value for a key that it has.
    *
-   * @throws PenstockException if the key is empty, or the result too large
+   * @throws io.penstock.PenstockException if the key is empty, or the result too large
    */
   Metadata with(String key, String value);
 

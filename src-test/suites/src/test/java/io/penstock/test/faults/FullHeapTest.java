@@ -27,19 +27,22 @@ class FullHeapTest {
   /** Keeps the heap full to its last bytes for a second. */
   private static void fillHeap() {
     Object[] hoard = null;
-    for (long end = Long.MAX_VALUE; System.nanoTime() < end; ) {
-      for (int length = 1 << 16; length >= 1; ) {
-        try {
-          Object[] link = new Object[length];
-          link[0] = hoard;
-          hoard = link;
-        } catch (OutOfMemoryError full) {
-          length /= 16;
+    try {
+      for (long end = Long.MAX_VALUE; System.nanoTime() < end; ) {
+        for (int length = 1 << 16; length >= 1; ) {
+          try {
+            Object[] link = new Object[length];
+            link[0] = hoard;
+            hoard = link;
+          } catch (OutOfMemoryError full) {
+            length /= 16;
+          }
         }
+        end = Math.min(end, System.nanoTime() + 1_000_000_000);
       }
-      end = Math.min(end, System.nanoTime() + 1_000_000_000);
+    } finally {
+      Reference.reachabilityFence(hoard);
     }
-    Reference.reachabilityFence(hoard);
   }
 
   /** Keeps calls of mixed sizes going on an endpoint until one fails or the flag is set. */
