@@ -13,6 +13,7 @@
     <module>reactive-core</module>
     <module>cma-publisher</module>
     <module>rdma-publisher</module>
+    <module>integrations</module>
     <module>samples</module>
     <module>src-test</module>
   </modules>
@@ -24,6 +25,8 @@
     <slf4j.version>2.0.20</slf4j.version>
     <junit.version>6.1.3</junit.version>
     <micrometer.version>1.18.0</micrometer.version>
+    <rsocket.version>1.1.5</rsocket.version>
+    <spring-boot.version>4.2.0</spring-boot.version>
     <!-- JUnit tags to leave out; `./check` and its long form set it. -->
     <excludedGroups>long</excludedGroups>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:EnumOrdinal:OFF</errorprone>
@@ -44,6 +47,16 @@
       <dependency>
         <groupId>io.penstock</groupId>
         <artifactId>rdma-publisher</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.penstock</groupId>
+        <artifactId>rsocket-transport</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.penstock</groupId>
+        <artifactId>penstock-spring-boot-starter</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

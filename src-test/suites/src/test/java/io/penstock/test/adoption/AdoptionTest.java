@@ -5,17 +5,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.penstock.test.races.Tool;
 import java.io.IOException;
 import java.lang.module.ModuleFinder;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -26,61 +25,64 @@ import org.junit.jupiter.params.provider.CsvSource;
 @Tag("once")
 @Tag("slow")
 class AdoptionTest {
-  private static final Path CHECKOUT = Path.of("../..").toAbsolutePath().normalize();
-  private static final List<String> LIBRARIES =
-      List.of("reactive-core", "cma-publisher", "rdma-publisher");
-  private static final List<Path> LINKS = new ArrayList<>();
+  private static final String STARTER =
+      """
+      <dependency>
+        <groupId>io.penstock</groupId>
+        <artifactId>penstock-spring-boot-starter</artifactId>
+        <version>${penstock.version}</version>
+      </dependency>
+      """;
 
   @TempDir static Path temp;
-  private static Path repository;
-  private static String version;
+  private static Installation installation;
+  private static boolean downloadedSpring;
 
   @BeforeAll
   static void install() throws Exception {
-    repository = temp.resolve("repository");
-    Path cache =
-        Path.of(
-            System.getProperty(
-                "localRepository", System.getProperty("user.home") + "/.m2/repository"));
-    linkAllBut(cache, repository, "io");
-    linkAllBut(cache.resolve("io"), repository.resolve("io"), "penstock");
-
-    Path sources = temp.resolve("sources");
-    for (String part :
-        List.of(
-            "pom.xml",
-            "samples/pom.xml",
-            "samples/cli/pom.xml",
-            "src-test/pom.xml",
-            "src-test/benchmarks/pom.xml",
-            "src-test/suites/pom.xml")) {
-      copy(CHECKOUT.resolve(part), sources.resolve(part));
-    }
-    for (String library : LIBRARIES) {
-      for (String part : List.of(library + "/pom.xml", library + "/src/main")) {
-        copy(CHECKOUT.resolve(part), sources.resolve(part));
-      }
-    }
-    maven(
-        sources,
-        "-Prelease",
-        "-DcliOnly",
-        "-Dmaven.test.skip",
-        "--also-make",
-        "--projects",
-        String.join(",", LIBRARIES),
-        "install");
-    try (Stream<Path> versions = Files.list(repository.resolve("io/penstock/reactive-core"))) {
-      version =
-          versions.filter(Files::isDirectory).findFirst().orElseThrow().getFileName().toString();
-    }
+    installation = new Installation(temp);
+    List<String> modules = new ArrayList<>(Installation.LIBRARIES);
+    modules.add("samples/cli");
+    installation.install(modules, "-Prelease", "-DcliOnly");
+    downloadedSpring = installation.hasSpring();
   }
 
   @AfterAll
   static void unlinkTheCache() throws IOException {
-    for (Path link : LINKS) {
-      Files.delete(link);
-    }
+    installation.close();
+  }
+
+  @Test
+  void buildingTheLibraryAndTheCommandLineDownloadsNoSpring() {
+    assertThat(downloadedSpring).isFalse();
+  }
+
+  @Test
+  void aBootApplicationMovesItsRSocketControllerFromTcp(@TempDir Path folder) throws Exception {
+    installation.shareSpring();
+    List<String> modules =
+        List.of("integrations/rsocket-transport", "integrations/penstock-spring-boot-starter");
+    installation.install(modules);
+    BootProject project = new BootProject(installation, folder);
+
+    project.compile();
+    assertThat(project.converse("started on port (\\d+)", "127.0.0.1:"))
+        .contains("answers: Hello, Ada; [1, 2, 3]; 1048576", "served on: reactor");
+
+    project.replace("pom.xml", "</dependencies>", STARTER + "</dependencies>");
+    project.replace(
+        "server.properties",
+        "spring.rsocket.server.port=0",
+        "penstock.rsocket.server.address=127.0.0.1:0");
+    project.replace(
+        "src/main/java/example/client/Caller.java",
+        ".tcp(address.getHost(), address.getPort())",
+        ".transport(io.penstock.rsocket.PenstockClientTransport.create("
+            + "context.getBean(io.penstock.Node.class), address.getAuthority()))");
+    project.addExamples("docs/rsocket.md", "docs/spring.md");
+    project.compile();
+    assertThat(project.converse("RSocket over Penstock started on (\\S+)", ""))
+        .contains("answers: Hello, Ada; [1, 2, 3]; 1048576", "served on: penstock");
   }
 
   @ParameterizedTest
@@ -91,11 +93,12 @@ class AdoptionTest {
   })
   void eachLibraryHasAModuleNameSourcesAndJavadoc(String artifact, String module, String folder)
       throws IOException {
-    assertThat(ModuleFinder.of(jar(artifact, "")).findAll())
+    assertThat(ModuleFinder.of(installation.jar(artifact, "")).findAll())
         .map(found -> found.descriptor().name())
         .containsExactly(module);
-    assertThat(entries(jar(artifact, "-sources"))).contains(folder + "/package-info.java");
-    assertThat(entries(jar(artifact, "-javadoc")))
+    assertThat(entries(installation.jar(artifact, "-sources")))
+        .contains(folder + "/package-info.java");
+    assertThat(entries(installation.jar(artifact, "-javadoc")))
         .anyMatch(name -> name.endsWith(folder + "/package-summary.html"))
         .noneMatch(name -> name.contains("/internal/"));
   }
@@ -104,15 +107,8 @@ class AdoptionTest {
   @CsvSource({"-P!boot-3.5, reactor-core-3.9.", "-Pboot-3.5, reactor-core-3.7."})
   void aSeparateProjectBuildsAndRuns(String profile, String reactor, @TempDir Path project)
       throws Exception {
-    copy(Path.of("src/test/resources/adoption"), project);
-    maven(
-        project,
-        profile,
-        "-Dpenstock.version=" + version,
-        "-Dmdep.outputFile=path",
-        "compiler:compile",
-        "dependency:build-classpath");
-    String path = "target/classes:" + Files.readString(project.resolve("path"));
+    Installation.copy(Path.of("src/test/resources/adoption"), project);
+    String path = installation.compile(project, profile);
     assertThat(path)
         .contains(reactor)
         .doesNotContain("micrometer", "picocli", "slf4j-simple", "spring");
@@ -145,42 +141,10 @@ class AdoptionTest {
         .contains("[cma" + results);
   }
 
-  /** Shares the user's downloads with the throw-away repository, apart from one folder. */
-  private static void linkAllBut(Path cache, Path own, String except) throws IOException {
-    Files.createDirectories(own);
-    try (Stream<Path> entries = Files.list(cache)) {
-      for (Path entry : entries.filter(each -> !each.endsWith(except)).toList()) {
-        LINKS.add(Files.createSymbolicLink(own.resolve(entry.getFileName()), entry));
-      }
-    }
-  }
-
-  private static void copy(Path from, Path to) throws IOException {
-    try (Stream<Path> files = Files.walk(from)) {
-      for (Path file : files.filter(Files::isRegularFile).toList()) {
-        Path target = to.resolve(from.relativize(file));
-        Files.createDirectories(target.getParent());
-        Files.copy(file, target);
-      }
-    }
-  }
-
-  private static Path jar(String artifact, String classifier) {
-    return repository.resolve(
-        Path.of("io/penstock", artifact, version, artifact + "-" + version + classifier + ".jar"));
-  }
-
   private static List<String> entries(Path jar) throws IOException {
     try (JarFile file = new JarFile(jar.toFile())) {
       return file.stream().map(JarEntry::getName).toList();
     }
-  }
-
-  private static void maven(Path folder, String... args) throws Exception {
-    copy(CHECKOUT.resolve(".mvn"), folder.resolve(".mvn"));
-    Stream<String> command =
-        Stream.of("mvn", "--batch-mode", "--quiet", "-Dmaven.repo.local=" + repository);
-    run(folder, Stream.concat(command, Stream.of(args)).toList());
   }
 
   private static String run(Path folder, List<String> command) throws Exception {

@@ -1,0 +1,115 @@
+package io.penstock.spring;
+
+import io.penstock.IdlePolicy;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.util.unit.DataSize;
+
+/**
+ * The {@code penstock.*} properties. Most are the settings of {@link io.penstock.Node.Builder},
+ * whose default applies if they are null.
+ *
+ * @param threads Number of progress threads. Default 1.
+ * @param transports Transports to allow, in the order to try them. Default: cma, verbs, tcp.
+ * @param idle What a progress thread does without work. Default adaptive.
+ * @param rdmaDevice Device or source IP address for verbs. Default: by route.
+ * @param sendQueueDepth Requests that an endpoint may have posted to its transport. Default 128.
+ * @param secret Text, as UTF-8, that both ends of each connection must prove they know.
+ * @param acceptedSecrets Further secrets that a listener accepts, by name.
+ * @param insecure Whether to listen beyond this host without a secret or client certificates.
+ * @param allowPtrace Whether this user's processes may trace this one, as CMA needs under Yama.
+ * @param maxHandshakes Unfinished handshakes for each listener. Default 256.
+ * @param maxEndpoints Open endpoints of the node. Default 16,384.
+ * @param receiveMemory Budget for what peers make the node hold. Default: a quarter of the heap.
+ * @param window Fixed window of each message id. By default windows grow to fit the link.
+ * @param streamWindow Window that a stream starts with. Default 4KB.
+ * @param streamMemory Sum of an endpoint's stream windows. Default 64MB.
+ * @param maxMessageSize Longest message that the node takes. Default 64MB.
+ * @param largeMessageMemory Room for incoming large messages. Default 256MB.
+ * @param maxPendingOperations Operations in an endpoint's pending queue. Default 65,536.
+ * @param maxPendingBytes Copied data in an endpoint's pending queue. Default 256MB.
+ * @param completionQueueDepth Unfinished or unread operations of each submit. Default 1,024.
+ * @param connectTimeout Deadline of a connect and of an incoming handshake. Default 10s.
+ * @param livenessTimeout How long a peer may stay silent. Default 30s.
+ * @param drainTimeout How long running work may take at shutdown. Default 10s.
+ * @param server Where the node's routes are served.
+ * @param ssl TLS for all connections.
+ * @param clients Services to call. Each becomes a Client bean of its name.
+ * @param rsocket RSocket over Penstock.
+ */
+@ConfigurationProperties(PenstockProperties.PREFIX)
+public record PenstockProperties(
+    @Nullable Integer threads,
+    @DefaultValue List<String> transports,
+    @Nullable IdlePolicy idle,
+    @Nullable String rdmaDevice,
+    @Nullable Integer sendQueueDepth,
+    @Nullable String secret,
+    @DefaultValue Map<String, String> acceptedSecrets,
+    boolean insecure,
+    boolean allowPtrace,
+    @Nullable Integer maxHandshakes,
+    @Nullable Integer maxEndpoints,
+    @Nullable DataSize receiveMemory,
+    @Nullable DataSize window,
+    @Nullable DataSize streamWindow,
+    @Nullable DataSize streamMemory,
+    @Nullable DataSize maxMessageSize,
+    @Nullable DataSize largeMessageMemory,
+    @Nullable Integer maxPendingOperations,
+    @Nullable DataSize maxPendingBytes,
+    @Nullable Integer completionQueueDepth,
+    @Nullable Duration connectTimeout,
+    @Nullable Duration livenessTimeout,
+    @Nullable Duration drainTimeout,
+    @DefaultValue Server server,
+    @DefaultValue Ssl ssl,
+    @DefaultValue Map<String, Service> clients,
+    @DefaultValue Rsocket rsocket) {
+  static final String PREFIX = "penstock";
+
+  /**
+   * A listener.
+   *
+   * @param address Address to listen on, as host:port or unix:/path. Port 0 picks one.
+   */
+  public record Server(@Nullable String address) {}
+
+  /**
+   * TLS.
+   *
+   * @param bundle Name of the SSL bundle with this node's key and trust store.
+   * @param serverName Name that a server's certificate must have. Default: the address's host.
+   */
+  public record Ssl(@Nullable String bundle, @Nullable String serverName) {}
+
+  /**
+   * A service that this application calls.
+   *
+   * @param addresses Addresses of its instances.
+   */
+  public record Service(@DefaultValue List<String> addresses) {}
+
+  /**
+   * RSocket over Penstock.
+   *
+   * @param server Where the application's RSocket handlers are served.
+   */
+  public record Rsocket(@DefaultValue Server server) {}
+
+  /** Leaves out the secrets. */
+  @Override
+  public String toString() {
+    return "PenstockProperties[server="
+        + server
+        + ", rsocket="
+        + rsocket
+        + ", clients="
+        + clients
+        + "]";
+  }
+}

@@ -1,0 +1,58 @@
+package io.penstock.rsocket;
+
+import static java.util.Objects.requireNonNull;
+
+import io.netty.buffer.ByteBufAllocator;
+import io.penstock.Node;
+import io.rsocket.transport.ServerTransport;
+import reactor.core.publisher.Mono;
+
+/**
+ * Serves RSocket on an address of a node. Handlers run on the node's progress threads, which must
+ * not block. The node's own routes are served on the same address. Immutable.
+ */
+public final class PenstockServerTransport implements ServerTransport<PenstockServer> {
+  private final Node node;
+  private final String address;
+  private final TransportOptions options;
+
+  private PenstockServerTransport(Node node, String address, TransportOptions options) {
+    this.node = requireNonNull(node, "node");
+    this.address = requireNonNull(address, "address");
+    this.options = options;
+  }
+
+  /** Returns a transport for an address in any form that {@link Node#listen} takes. */
+  public static PenstockServerTransport create(Node node, String address) {
+    return new PenstockServerTransport(node, address, TransportOptions.DEFAULT);
+  }
+
+  /**
+   * Returns a transport whose buffers come from this allocator. By default they lie on the heap.
+   */
+  public PenstockServerTransport allocator(ByteBufAllocator allocator) {
+    return new PenstockServerTransport(
+        node, address, new TransportOptions(allocator, options.maxFrameLength()));
+  }
+
+  /**
+   * Returns a transport that sends and takes frames up to this length. The default is RSocket's
+   * most, 16,777,215 bytes. A longer frame from the peer closes the connection.
+   */
+  public PenstockServerTransport maxFrameLength(int bytes) {
+    return new PenstockServerTransport(
+        node, address, new TransportOptions(options.allocator(), bytes));
+  }
+
+  @Override
+  public int maxFrameLength() {
+    return options.maxFrameLength();
+  }
+
+  @Override
+  public Mono<PenstockServer> start(ConnectionAcceptor acceptor) {
+    requireNonNull(acceptor, "acceptor");
+    return Mono.defer(() -> node.listen(address))
+        .map(listener -> PenstockServer.start(listener, acceptor, options));
+  }
+}

@@ -1,0 +1,233 @@
+package io.penstock.rsocket;
+
+import static io.penstock.rsocket.Fixture.DEADLINE;
+import static io.penstock.rsocket.Fixture.get;
+import static io.penstock.rsocket.Fixture.until;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import io.penstock.Endpoint;
+import io.penstock.Listener;
+import io.penstock.PenstockException;
+import io.rsocket.DuplexConnection;
+import io.rsocket.Payload;
+import io.rsocket.RSocket;
+import io.rsocket.SocketAcceptor;
+import io.rsocket.core.RSocketConnector;
+import io.rsocket.core.RSocketServer;
+import io.rsocket.exceptions.ConnectionErrorException;
+import io.rsocket.exceptions.RejectedSetupException;
+import io.rsocket.frame.FrameLengthCodec;
+import io.rsocket.frame.PayloadFrameCodec;
+import io.rsocket.util.DefaultPayload;
+import java.net.InetSocketAddress;
+import java.net.UnixDomainSocketAddress;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import reactor.core.Disposable;
+import reactor.core.publisher.Mono;
+
+/** The edges that RSocket's own suite leaves out. Each fixture also checks for leaks. */
+class ConnectionTest {
+  private static final SocketAcceptor ECHO = SocketAcceptor.forRequestResponse(Mono::just);
+
+  private static byte[] bytes(int length) {
+    byte[] bytes = new byte[length];
+    new SplittableRandom(length).nextBytes(bytes);
+    return bytes;
+  }
+
+  private static ByteBuf frame(Fixture fixture, int length) {
+    ByteBuf data = fixture.allocator.directBuffer(length).writeZero(length);
+    return PayloadFrameCodec.encode(fixture.allocator, 1, false, false, true, null, data);
+  }
+
+  private static void assertEchoes(RSocket client, int length) {
+    Payload reply = get(client.requestResponse(DefaultPayload.create(bytes(length))));
+    assertThat(Arrays.mismatch(ByteBufUtil.getBytes(reply.data()), bytes(length))).isEqualTo(-1);
+  }
+
+  @OnBothTransports
+  void carriesFramesOfEveryLengthAroundAPartUpToTheLongest(String transport) {
+    try (var fixture = new Fixture(transport, node -> node.maxMessageSize(1000))) {
+      RSocket client = fixture.connect(fixture.serve(ECHO));
+      IntStream.concat(IntStream.range(985, 1005), IntStream.range(1985, 2005))
+          .forEach(length -> assertEchoes(client, length));
+      assertEchoes(client, 0);
+      assertEchoes(client, FrameLengthCodec.FRAME_LENGTH_MASK - 9);
+    }
+  }
+
+  @OnBothTransports
+  void worksWithItsOwnAllocatorAndTheSmallestWindow(String transport) {
+    try (var fixture = new Fixture(transport, node -> node.window(64))) {
+      PenstockServer server =
+          get(
+              RSocketServer.create(ECHO)
+                  .bind(PenstockServerTransport.create(fixture.serverNode, "127.0.0.1:0")));
+      RSocket client =
+          get(
+              RSocketConnector.connectWith(
+                  PenstockClientTransport.create(fixture.clientNode, server.address())));
+      assertEchoes(client, 1);
+      assertEchoes(client, 10_000);
+    }
+  }
+
+  @OnBothTransports
+  void releasesFramesThatAreQueuedHalfSentOrLateWhenEitherNodeAborts(String transport) {
+    for (boolean senderAborts : List.of(true, false)) {
+      try (var fixture = new Fixture(transport)) {
+        List<DuplexConnection> ends = fixture.bareConnection();
+        DuplexConnection sender = ends.get(0);
+        for (int i = 0; i < 10; i++) {
+          sender.sendFrame(1, frame(fixture, 1 << 20));
+        }
+        until(() -> fixture.serverNode.stats().heldBytes() > 100_000);
+        (senderAborts ? fixture.clientNode : fixture.serverNode).close();
+        ends.forEach(end -> get(end.onClose()));
+        sender.sendFrame(1, frame(fixture, 10));
+        sender.sendErrorAndClose(new ConnectionErrorException("late"));
+        assertThat(sender.isDisposed()).isTrue();
+      }
+    }
+  }
+
+  @OnBothTransports
+  void releasesEveryFrameWhenThreadsSendDuringADispose(String transport) {
+    try (var fixture = new Fixture(transport)) {
+      for (int round = 0; round < 10; round++) {
+        List<DuplexConnection> ends = fixture.bareConnection();
+        DuplexConnection closer = ends.get(round % 2);
+        ends.get(1)
+            .receive()
+            .skip(100)
+            .doOnNext(frame -> closer.dispose())
+            .onErrorComplete()
+            .subscribe();
+        IntStream.range(0, 2000)
+            .parallel()
+            .forEach(n -> ends.get(0).sendFrame(n % 3, frame(fixture, n % 7 == 0 ? 40_000 : 10)));
+        ends.forEach(end -> get(end.onClose()));
+      }
+    }
+  }
+
+  @OnBothTransports
+  void aSecondSubscriberGetsOnlyTheEndAndACancelStallsNobody(String transport) {
+    try (var fixture = new Fixture(transport)) {
+      List<DuplexConnection> ends = fixture.bareConnection();
+      var first = ends.get(1).receive().map(ByteBuf::readableBytes).next().toFuture();
+      var second = ends.get(1).receive().count().toFuture();
+      for (int i = 0; i < 4; i++) {
+        ends.get(0).sendFrame(1, frame(fixture, 1 << 20));
+      }
+      ends.get(0).sendErrorAndClose(new ConnectionErrorException("done"));
+      assertThat(first).succeedsWithin(DEADLINE).isEqualTo((1 << 20) + 6);
+      assertThat(second).succeedsWithin(DEADLINE).isEqualTo(0L);
+      assertThat(get(ends.get(1).receive().count())).isZero();
+    }
+  }
+
+  @OnBothTransports
+  void aRejectedSetupGivesItsReason(String transport) {
+    try (var fixture = new Fixture(transport)) {
+      RSocket client =
+          fixture.connect(
+              fixture.serve((setup, caller) -> Mono.error(new IllegalStateException("not you"))));
+      assertThatThrownBy(() -> get(client.onClose()))
+          .isInstanceOf(RejectedSetupException.class)
+          .hasMessage("not you");
+      until(() -> fixture.clientNode.stats().endpoints() == 0);
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "00, less than a header",
+    "80000001, less than a header",
+    "ffffffff, maxFrameLength is 1000",
+    "800003e9, maxFrameLength is 1000",
+    "8000000600000000000000, more bytes than its frame has"
+  })
+  void aMalformedFrameClosesItsConnection(String hex, String problem) {
+    try (var fixture = new Fixture("tcp")) {
+      CompletableFuture<Throwable> failure = new CompletableFuture<>();
+      PenstockServer server =
+          get(
+              fixture
+                  .serverTransport()
+                  .maxFrameLength(1000)
+                  .start(connection -> connection.receive().doOnError(failure::complete).then()));
+      Endpoint peer = get(fixture.clientNode.connect(server.address()));
+      get(peer.send(Wire.GREETING_ID, Wire.greeting()));
+      get(peer.receive(Wire.GREETING_ID).next());
+      get(peer.send(Wire.FRAME_ID, ByteBufUtil.decodeHexDump(hex)));
+      assertThat(get(Mono.fromFuture(failure))).hasMessageContaining(problem);
+      assertThatThrownBy(() -> get(peer.onClose())).isInstanceOf(PenstockException.class);
+    }
+  }
+
+  @Test
+  void theNodesOwnRoutesShareTheAddressAndOutliveTheServer() {
+    try (var fixture =
+        new Fixture("cma", node -> node.onRequest("echo", (peer, bytes) -> Mono.just(bytes)))) {
+      PenstockServer server = fixture.serve(ECHO);
+      Endpoint plain = get(fixture.clientNode.connect(server.address()));
+      RSocket client = fixture.connect(server);
+      assertEchoes(client, 10);
+      server.dispose();
+      get(server.onClose().then(client.onClose()));
+      assertThat(get(plain.request("echo", bytes(3)))).isEqualTo(bytes(3));
+    }
+  }
+
+  @Test
+  void saysSoIfNoRSocketServerAnswersAndLeavesNoEndpoint() {
+    try (var fixture = new Fixture("tcp")) {
+      Listener listener = get(fixture.serverNode.listen("127.0.0.1:0"));
+      listener.accept().flatMap(peer -> peer.send(Wire.GREETING_ID, bytes(3))).subscribe();
+      assertThatThrownBy(() -> get(fixture.clientTransport(listener.address()).connect()))
+          .hasMessageContaining("no RSocket server answered");
+      until(() -> fixture.clientNode.stats().endpoints() == 0);
+    }
+  }
+
+  @Test
+  void aCancelledConnectLeavesNoEndpoint() {
+    try (var fixture = new Fixture("tcp")) {
+      Listener silent = get(fixture.serverNode.listen("127.0.0.1:0"));
+      Disposable connecting = fixture.clientTransport(silent.address()).connect().subscribe();
+      get(silent.accept().flatMap(peer -> peer.receive(Wire.GREETING_ID)).next());
+      connecting.dispose();
+      until(() -> fixture.clientNode.stats().endpoints() == 0);
+    }
+  }
+
+  @Test
+  void tellsWhereThePeerIs(@TempDir Path folder) {
+    try (var fixture = new Fixture("tcp")) {
+      assertThat(fixture.bareConnection())
+          .allSatisfy(
+              end ->
+                  assertThat(((InetSocketAddress) end.remoteAddress()).getHostString())
+                      .isEqualTo("127.0.0.1"));
+      Path socket = folder.resolve("socket");
+      get(
+          RSocketServer.create(ECHO)
+              .bind(PenstockServerTransport.create(fixture.serverNode, "unix:" + socket)));
+      assertThat(get(fixture.clientTransport("unix:" + socket).connect()).remoteAddress())
+          .isEqualTo(UnixDomainSocketAddress.of(socket));
+    }
+  }
+}
