@@ -14,7 +14,6 @@
 
   <properties>
     <module.name>io.penstock.samples.webflux</module.name>
-    <spring-boot.version>4.2.0</spring-boot.version>
     <maven.compiler.parameters>true</maven.compiler.parameters>
   </properties>
 
@@ -33,17 +32,11 @@
   <dependencies>
     <dependency>
       <groupId>io.penstock</groupId>
-      <artifactId>reactive-core</artifactId>
+      <artifactId>penstock-spring-boot-starter</artifactId>
     </dependency>
     <dependency>
-      <groupId>io.penstock</groupId>
-      <artifactId>cma-publisher</artifactId>
-      <scope>runtime</scope>
-    </dependency>
-    <dependency>
-      <groupId>io.penstock</groupId>
-      <artifactId>rdma-publisher</artifactId>
-      <scope>runtime</scope>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-rsocket</artifactId>
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>

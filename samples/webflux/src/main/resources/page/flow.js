@@ -4,53 +4,70 @@ import { drawChart, SPAN_MILLIS } from "./chart.js";
 
 const RATE_SAMPLES = 5;
 const RETRY_MILLIS = 1000;
+const SILENCE_MILLIS = 2000;
+
+// The gateway closes with 4000 plus an HTTP status.
+const CLOSE_CODES = {
+  1001: "Gateway stopping",
+  1006: "Gateway down",
+  4429: "Too many pages open",
+  4503: "Engine down",
+};
 
 const element = (id) => document.getElementById(id);
 const whole = (number) => Math.round(number).toLocaleString("en");
 const slider = element("speed");
 
 let samples = [];
-let events = null;
+let socket = null;
 let retry = null;
+let watchdog = null;
 let flow = null;
 
 function connect() {
   disconnect();
-  if (document.hidden) return; // A browser allows a site only six connections in all its tabs.
+  if (document.hidden) return; // A gateway has room for only so many pages.
   const speed = slider.valueAsNumber;
-  events = new EventSource(`flows?speed=${speed}`);
-  events.onmessage = ({ data }) => {
+  socket = new WebSocket(new URL(`flows?speed=${speed}`, location.href.replace(/^http/, "ws")));
+  socket.onmessage = ({ data }) => {
     const event = JSON.parse(data);
     if (!flow) {
       flow = { id: event.id, speed, busy: false };
       samples = [];
-      showLink(`Engine connected over ${event.transport}`, true);
     }
+    showLink(`Engine connected over ${event.transport}`, true);
+    expectReading();
     record(event);
     sendSpeed();
   };
-  events.onerror = explainAndRetry;
+  socket.onclose = ({ code }) => {
+    disconnect();
+    showLink(`${CLOSE_CODES[code] ?? `The readings failed with code ${code}`}; retrying`, false);
+    retry = setTimeout(connect, RETRY_MILLIS);
+  };
+  expectReading();
 }
 
 function disconnect() {
   clearTimeout(retry);
-  events?.close();
-  flow = null;
+  clearTimeout(watchdog);
+  if (socket) {
+    socket.onmessage = socket.onclose = null;
+    socket.close();
+  }
+  socket = flow = null;
 }
 
-// An EventSource does not tell why it failed.
-async function explainAndRetry() {
-  disconnect();
-  retry = setTimeout(connect, RETRY_MILLIS);
-  const status = await fetch("status").catch(() => null);
-  if (flow) return;
-  if (!status) showLink("Gateway down; retrying", false);
-  else if (!status.ok) showLink("Engine down; retrying", false);
-  else showLink("No flow (too many pages open?); retrying", false);
+// A paused process closes nothing, so only silence shows it.
+function expectReading() {
+  clearTimeout(watchdog);
+  watchdog = setTimeout(showLink, SILENCE_MILLIS, "Engine or gateway not answering; waiting", false);
 }
 
 function showLink(text, up) {
+  if (element("link").textContent === text) return; // A screen reader would say it again.
   element("link").textContent = text;
+  element("charts").classList.toggle("stale", !up);
   element("link").classList.toggle("up", up);
   if (!up) {
     element("verdict").textContent = "";

@@ -1,77 +1,63 @@
-// The list of blobs. A name reaches the page only as a text node or an escaped URL.
+// The store's card: keeps the list and the usage current, and connects the controls.
 
-const MAX_ROWS = 100;
+import * as api from "./api.js";
+import * as changes from "./changes.js";
+import { showRows } from "./rows.js";
+
+const PAGE_ROWS = 100;
 const REFRESH_MILLIS = 2000;
 
 const element = (id) => document.getElementById(id);
-const urlOf = (name) => `blobs/${encodeURIComponent(name)}`;
 
-let shown = "";
-
-function size(bytes) {
-  const units = ["B", "KiB", "MiB", "GiB", "TiB"];
-  let unit = 0;
-  for (; bytes >= 1024 && unit < units.length - 1; unit++) bytes /= 1024;
-  return `${Number(bytes.toFixed(1))} ${units[unit]}`;
-}
-
-async function call(url, options) {
-  const response = await fetch(url, options);
-  if (!response.ok) throw new Error(await response.text());
-  return response;
-}
-
-function row(blob) {
-  const link = document.createElement("a");
-  link.textContent = link.download = blob.name;
-  link.href = urlOf(blob.name);
-  const remove = document.createElement("button");
-  remove.textContent = "Delete";
-  remove.ariaLabel = `Delete ${blob.name}`;
-  remove.onclick = () => change("Deleting", blob.name, { method: "DELETE" });
-  const tr = document.createElement("tr");
-  for (const content of [link, size(blob.size), remove]) tr.insertCell().append(content);
-  return tr;
-}
+let limit = PAGE_ROWS;
+let shownPrefix = "";
+let latestRefresh = 0;
 
 async function refresh() {
-  let blobs = [];
+  const turn = ++latestRefresh;
+  const prefix = element("prefix").value;
   try {
-    const status = await (await call("status")).json();
-    blobs = await (await call(`blobs?limit=${MAX_ROWS}`)).json();
-    const count = status.blobs > MAX_ROWS ? `The first ${MAX_ROWS} of ${status.blobs}` : blobs.length;
-    element("usage").textContent =
-      `${count} in the engine’s memory; ${size(status.usedBytes)} of ${size(status.capacityBytes)} used`;
-  } catch {
-    element("usage").textContent = "The store cannot be reached.";
-  }
-  const latest = JSON.stringify(blobs);
-  if (latest !== shown) element("blobs").replaceChildren(...blobs.map(row)); // Else keep the focus.
-  shown = latest;
-}
-
-// Returns whether it worked; if not, the reason stays on the page.
-async function change(doing, name, options) {
-  const message = element("blob-message");
-  message.textContent = `${doing} ${name}…`;
-  try {
-    await call(urlOf(name), options);
-    message.textContent = "";
-    return true;
+    const [status, blobs] = await Promise.all([api.status(), api.list(prefix, limit + 1)]);
+    if (turn === latestRefresh) show(status, blobs, prefix);
   } catch (error) {
-    message.textContent = `${doing} ${name} failed: ${error.message}`;
-    return false;
-  } finally {
-    refresh();
+    if (turn !== latestRefresh) return;
+    element("usage").textContent = `The list may be out of date: ${error.message}.`;
+    element("blobs").classList.add("stale");
   }
 }
 
-element("upload").addEventListener("change", async ({ target }) => {
-  const files = [...target.files];
-  target.value = "";
-  for (const file of files) {
-    if (!(await change("Uploading", file.name, { method: "PUT", body: file }))) break;
+function show({ blobs: count, usedBytes, capacityBytes }, blobs, prefix) {
+  element("usage").textContent =
+    `${count} in the engine’s memory; ${api.size(usedBytes)} of ${api.size(capacityBytes)} used`;
+  element("blobs").classList.remove("stale");
+  showRows(blobs.slice(0, limit), prefix !== shownPrefix, remove);
+  shownPrefix = prefix;
+  const more = element("more");
+  if (blobs.length <= limit && document.activeElement === more) {
+    element("blobs").querySelector("tr:last-child a")?.focus({ preventScroll: true });
   }
+  more.hidden = blobs.length <= limit;
+  element("no-match").hidden = blobs.length > 0 || prefix === "";
+  changes.noteRecovery();
+}
+
+async function remove(name) {
+  const removed = await changes.remove(name);
+  refresh();
+  return removed;
+}
+
+element("upload").addEventListener("change", ({ target }) => {
+  changes.upload([...target.files], () => void refresh());
+  target.value = "";
+});
+element("prefix").addEventListener("input", () => {
+  limit = PAGE_ROWS;
+  refresh();
+});
+element("more").addEventListener("click", () => {
+  limit += PAGE_ROWS;
+  refresh();
 });
 
 async function poll() {

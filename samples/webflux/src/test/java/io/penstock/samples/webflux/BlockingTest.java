@@ -29,12 +29,14 @@ class BlockingTest {
       }
       useEveryRoute(http);
       stallUntilDropped(http);
-
+      useRSocket(http);
       firstEngine.close();
       Wait.patiently().until(() -> http.get("/actuator/health").status() == 503);
       assertThat(http.get("/blobs/a").status()).isEqualTo(503);
+      assertThat(http.get("/total").status()).isEqualTo(503);
       sample.startEngine();
       Wait.patiently().until(() -> http.get("/status").status() == 200);
+      assertThat(http.get("/total").json().get("blobs").asInt()).isZero();
 
       for (Jvm jvm : List.of(firstEngine, sample.engine, sample.gateway)) {
         assertThat(jvm.output()).doesNotContain(Hounded.FOUND);
@@ -48,7 +50,8 @@ class BlockingTest {
     assertThat(http.get("/blobs/a", "Range", "bytes=1-").status()).isEqualTo(206);
     assertThat(http.get("/blobs/b").status()).isEqualTo(404);
     assertThat(http.get("/elsewhere").status()).isEqualTo(404);
-    for (String path : List.of("/", "/flow.js", "/blobs", "/status", "/actuator/health")) {
+    for (String path :
+        List.of("/", "/flow.js", "/blobs", "/status", "/actuator/health", "/actuator/penstock")) {
       assertThat(http.get(path).status()).as(path).isEqualTo(200);
     }
     assertThat(http.metric("jvm.memory.used")).isPositive();
@@ -59,6 +62,13 @@ class BlockingTest {
       assertThat(http.call("PUT", "/flows/" + id + "?speed=500").status()).isEqualTo(204);
       Wait.patiently().until(() -> flow.readEvent().get("consumed").asLong() > 100);
     }
+  }
+
+  private static void useRSocket(Http http) throws Exception {
+    for (String name : List.of("ab", "ac", "b")) {
+      http.put("/blobs/" + name, bytes(5));
+    }
+    assertThat(http.get("/total?prefix=a").text()).isEqualTo("{\"blobs\":2,\"bytes\":10}");
   }
 
   private static void stallUntilDropped(Http http) throws Exception {

@@ -97,6 +97,14 @@ class EventTest {
     }
   }
 
+  @Test
+  void aPageOfAnotherSiteGetsNoSocket() throws Exception {
+    try (var page =
+        new RawClient(http, "GET /flows", "Upgrade: websocket", "Origin: http://127.0.0.1:1")) {
+      assertThat(page.readHead()).isEqualTo(403);
+    }
+  }
+
   private static int pendingDepth(JsonNode event) {
     return event.at("/engine/pendingDepth").asInt();
   }

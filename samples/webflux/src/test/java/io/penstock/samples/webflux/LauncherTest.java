@@ -25,6 +25,7 @@ class LauncherTest {
       byte[] blob = Http.bytes(9 * Http.MIB);
       http.put("/blobs/a", blob);
       assertThat(http.get("/blobs/a").body()).isEqualTo(blob);
+      assertThat(http.get("/total").json().get("bytes").asInt()).isEqualTo(blob.length);
 
       try (var ticks = new RawClient(http, "GET /ticks")) {
         assertThat(ticks.readHead()).isEqualTo(200);

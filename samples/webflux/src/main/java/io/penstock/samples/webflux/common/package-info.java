@@ -1,4 +1,4 @@
-/** What both processes need: settings, the node bean and two small operators. */
+/** What both processes need: their settings, and a clock that respects demand. */
 @NullMarked
 package io.penstock.samples.webflux.common;
 

@@ -1,8 +1,11 @@
 package io.penstock.samples.webflux.engine;
 
+import io.penstock.Endpoint;
 import io.penstock.Node;
-import io.penstock.samples.webflux.common.NodeCustomizer;
 import io.penstock.samples.webflux.protocol.BlobProtocol;
+import io.penstock.samples.webflux.protocol.BlobProtocol.Entry;
+import io.penstock.samples.webflux.protocol.Precondition;
+import io.penstock.spring.NodeCustomizer;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -23,13 +26,18 @@ final class BlobRoutes implements NodeCustomizer {
     BlobProtocol.LIST.serve(node, (gateway, prefix) -> Flux.fromStream(() -> store.list(prefix)));
     BlobProtocol.OPEN.serve(
         node, (gateway, name) -> lease(() -> store.open(name), Blob::layout, Blob::release));
-    BlobProtocol.DELETE.serve(node, (gateway, name) -> store.delete(name));
-    BlobProtocol.BEGIN.serve(
-        node,
-        (gateway, entry) ->
-            lease(() -> store.begin(gateway.node(), entry), Upload::id, store::end));
+    BlobProtocol.DELETE.serve(node, (gateway, name) -> store.delete(name, Precondition.NONE));
+    BlobProtocol.DELETE_IF.serve(
+        node, (gateway, change) -> store.delete(change.entry().name(), change.precondition()));
+    BlobProtocol.BEGIN.serve(node, (gateway, entry) -> begin(gateway, entry, Precondition.NONE));
+    BlobProtocol.BEGIN_IF.serve(
+        node, (gateway, change) -> begin(gateway, change.entry(), change.precondition()));
     BlobProtocol.GROW.serve(node, (gateway, upload) -> store.grow(upload));
     BlobProtocol.COMMIT.serve(node, (gateway, end) -> store.commit(end.upload(), end.size()));
+  }
+
+  private Flux<Long> begin(Endpoint gateway, Entry entry, Precondition precondition) {
+    return lease(() -> store.begin(gateway.node(), entry, precondition), Upload::id, store::end);
   }
 
   /** Describes a resource to the caller, and holds it until the caller cancels or dies. */

@@ -1,9 +1,10 @@
 package io.penstock.samples.webflux.engine;
 
 import io.penstock.Node;
-import io.penstock.samples.webflux.common.PenstockProperties;
+import io.penstock.samples.webflux.common.SampleProperties;
 import io.penstock.samples.webflux.protocol.BlobProtocol.Entry;
 import io.penstock.samples.webflux.protocol.BlobProtocol.Extent;
+import io.penstock.samples.webflux.protocol.Precondition;
 import io.penstock.samples.webflux.protocol.Refusal;
 import java.util.HashMap;
 import java.util.Map;
@@ -16,7 +17,7 @@ import org.springframework.stereotype.Component;
 /** The names of blobs, and the uploads under way. Any progress thread may call it. */
 @Component
 final class BlobStore {
-  private final PenstockProperties.Blobs limits;
+  private final SampleProperties.Blobs limits;
   private final Budget budget;
   private final NavigableMap<String, Blob> blobs = new ConcurrentSkipListMap<>();
   private final Map<Long, Upload> uploads = new HashMap<>();
@@ -24,9 +25,13 @@ final class BlobStore {
   /** An id becomes an ETag, which a restarted engine must not give to other bytes. */
   private long nextId = ThreadLocalRandom.current().nextLong();
 
-  BlobStore(PenstockProperties properties, Budget budget) {
+  BlobStore(SampleProperties properties, Budget budget) {
     this.limits = properties.blobs();
     this.budget = budget;
+  }
+
+  long maxSize() {
+    return limits.maxSize().toBytes();
   }
 
   int count() {
@@ -45,17 +50,19 @@ final class BlobStore {
     return blob(name).retain();
   }
 
-  synchronized Entry delete(String name) {
+  synchronized Entry delete(String name, Precondition precondition) {
     Blob blob = blob(name);
+    check(name, precondition);
     blobs.remove(name);
     blob.release();
     return new Entry(name, blob.layout().size());
   }
 
   /** Returns an upload that the caller must {@link #end}, committed or not. */
-  synchronized Upload begin(Node node, Entry announced) {
+  synchronized Upload begin(Node node, Entry announced, Precondition precondition) {
+    check(announced.name(), precondition);
     checkRoomFor(announced.name());
-    Upload upload = new Upload(nextId++, announced, limits.maxSize().toBytes(), node, budget);
+    Upload upload = new Upload(nextId++, announced, precondition, maxSize(), node, budget);
     uploads.put(upload.id(), upload);
     return upload;
   }
@@ -67,6 +74,7 @@ final class BlobStore {
   /** Gives an upload its name, and returns whether the name is new. */
   synchronized boolean commit(long id, long size) {
     Upload upload = upload(id);
+    check(upload.name(), upload.precondition());
     checkRoomFor(upload.name());
     Blob replaced = blobs.put(upload.name(), upload.finish(size));
     end(upload);
@@ -79,6 +87,11 @@ final class BlobStore {
   synchronized void end(Upload upload) {
     uploads.remove(upload.id());
     upload.close();
+  }
+
+  private void check(String name, Precondition precondition) {
+    Blob blob = blobs.get(name);
+    precondition.check(name, blob == null ? null : Precondition.etag(blob.layout().version()));
   }
 
   private void checkRoomFor(String name) {

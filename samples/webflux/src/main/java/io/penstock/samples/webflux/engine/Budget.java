@@ -1,6 +1,6 @@
 package io.penstock.samples.webflux.engine;
 
-import io.penstock.samples.webflux.common.PenstockProperties;
+import io.penstock.samples.webflux.common.SampleProperties;
 import io.penstock.samples.webflux.protocol.Refusal;
 import org.springframework.stereotype.Component;
 
@@ -10,7 +10,7 @@ final class Budget {
   private final long capacity;
   private long used;
 
-  Budget(PenstockProperties properties) {
+  Budget(SampleProperties properties) {
     this.capacity = properties.blobs().capacity().toBytes();
   }
 

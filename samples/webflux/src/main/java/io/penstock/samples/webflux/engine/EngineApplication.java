@@ -1,36 +1,49 @@
 package io.penstock.samples.webflux.engine;
 
-import io.penstock.Listener;
-import io.penstock.Node;
-import io.penstock.samples.webflux.common.NodeConfiguration;
-import io.penstock.samples.webflux.common.NodeCustomizer;
-import io.penstock.samples.webflux.common.PenstockProperties;
+import io.penstock.Endpoint;
+import io.penstock.samples.webflux.common.SampleProperties;
 import io.penstock.samples.webflux.protocol.EngineStatus;
+import io.penstock.spring.NodeCustomizer;
+import io.penstock.spring.PenstockAutoConfiguration;
 import java.util.Map;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.SpringBootConfiguration;
 import org.springframework.boot.WebApplicationType;
+import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.boot.jackson.autoconfigure.JacksonAutoConfiguration;
+import org.springframework.boot.rsocket.autoconfigure.RSocketMessagingAutoConfiguration;
+import org.springframework.boot.rsocket.autoconfigure.RSocketStrategiesAutoConfiguration;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.ComponentScan;
-import org.springframework.context.annotation.Import;
 
 /** The engine: a node that listens, with no web server. */
 @SpringBootConfiguration(proxyBeanMethods = false)
 @ComponentScan
-@Import(NodeConfiguration.class)
+@EnableConfigurationProperties(SampleProperties.class)
+@ImportAutoConfiguration({
+  PenstockAutoConfiguration.class,
+  JacksonAutoConfiguration.class,
+  RSocketStrategiesAutoConfiguration.class,
+  RSocketMessagingAutoConfiguration.class
+})
 public class EngineApplication {
   /** Starts the engine, and returns the address on which it listens. */
   public static String start(String... args) {
     SpringApplication application = new SpringApplication(EngineApplication.class);
-    application.setDefaultProperties(Map.of("spring.application.name", "engine"));
+    application.setDefaultProperties(
+        Map.of(
+            "spring.application.name",
+            "engine",
+            "penstock.server.address",
+            "${penstock.address}",
+            "penstock.rsocket.server.address",
+            "${penstock.address}"));
     application.setWebApplicationType(WebApplicationType.NONE);
-    application.setKeepAlive(true); // A node's threads are daemons.
-    return application.run(args).getBean(Listener.class).address();
-  }
-
-  @Bean
-  Listener listener(Node node, PenstockProperties properties) {
-    return node.listen(properties.address()).blockOptional().orElseThrow();
+    return application
+        .run(args)
+        .getEnvironment()
+        .getRequiredProperty("local.penstock.server.address");
   }
 
   @Bean
@@ -42,12 +55,21 @@ public class EngineApplication {
                 new EngineStatus(
                     gateway.transport(),
                     gateway.node().stats().endpoints(),
-                    gateway.stats().openStreams() - 1,
+                    otherCalls(gateway),
                     gateway.node().stats().regions(),
                     ticks.sources(),
                     ticks.produced(),
                     store.count(),
                     budget.used(),
-                    budget.capacity()));
+                    budget.capacity(),
+                    store.maxSize()));
+  }
+
+  private static int otherCalls(Endpoint gateway) {
+    return (int)
+        gateway.lanes().stream()
+            .flatMap(lane -> lane.route().stream())
+            .filter(route -> !route.equals(EngineStatus.GET.name()))
+            .count();
   }
 }

@@ -3,11 +3,10 @@ package io.penstock.samples.webflux.engine;
 import io.penstock.Endpoint;
 import io.penstock.Node;
 import io.penstock.Stats;
-import io.penstock.samples.webflux.common.NodeCustomizer;
 import io.penstock.samples.webflux.common.Pace;
-import io.penstock.samples.webflux.common.Shutdown;
 import io.penstock.samples.webflux.protocol.FlowProtocol;
 import io.penstock.samples.webflux.protocol.FlowProtocol.Reading;
+import io.penstock.spring.NodeCustomizer;
 import java.util.concurrent.atomic.AtomicLong;
 import org.springframework.stereotype.Component;
 import reactor.core.publisher.Flux;
@@ -22,15 +21,10 @@ final class FlowRoute implements NodeCustomizer {
   /** Sends that may wait in the pending queue. With that many waiting, the source stands still. */
   private static final int CONCURRENT_SENDS = 256;
 
-  private final Shutdown shutdown;
-
-  FlowRoute(Shutdown shutdown) {
-    this.shutdown = shutdown;
-  }
-
   @Override
   public void customize(Node.Builder node) {
-    FlowProtocol.RUN.serve(node, (gateway, rate) -> shutdown.ends(run(gateway, rate)));
+    FlowProtocol.RUN.serve(
+        node, (gateway, rate) -> run(gateway, rate).takeUntilOther(gateway.onDraining()));
   }
 
   private static Flux<Reading> run(Endpoint gateway, int rate) {

@@ -7,6 +7,7 @@ import io.penstock.PenstockException;
 import io.penstock.Region;
 import io.penstock.samples.webflux.protocol.BlobProtocol.Entry;
 import io.penstock.samples.webflux.protocol.BlobProtocol.Extent;
+import io.penstock.samples.webflux.protocol.Precondition;
 import io.penstock.samples.webflux.protocol.Refusal;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,6 +22,7 @@ final class Upload {
 
   private final long id;
   private final Entry announced;
+  private final Precondition precondition;
   private final long maxSize;
   private final Node node;
   private final Budget budget;
@@ -29,9 +31,11 @@ final class Upload {
   private long allocated;
 
   /** Reserves an announced length at once, so that a refusal comes before the first byte. */
-  Upload(long id, Entry announced, long maxSize, Node node, Budget budget) {
+  Upload(
+      long id, Entry announced, Precondition precondition, long maxSize, Node node, Budget budget) {
     this.id = id;
     this.announced = announced;
+    this.precondition = precondition;
     this.maxSize = maxSize;
     this.node = node;
     this.budget = budget;
@@ -49,6 +53,10 @@ final class Upload {
 
   String name() {
     return announced.name();
+  }
+
+  Precondition precondition() {
+    return precondition;
   }
 
   Extent grow() {

@@ -2,7 +2,9 @@ package io.penstock.samples.webflux.gateway;
 
 import io.penstock.Endpoint;
 import io.penstock.samples.webflux.protocol.BlobProtocol;
+import io.penstock.samples.webflux.protocol.BlobProtocol.Conditional;
 import io.penstock.samples.webflux.protocol.BlobProtocol.Entry;
+import io.penstock.samples.webflux.protocol.Precondition;
 import java.util.function.Function;
 import org.springframework.stereotype.Component;
 import reactor.core.publisher.Flux;
@@ -16,27 +18,46 @@ import reactor.core.publisher.Mono;
 final class BlobClient {
   private final Mono<Endpoint> endpoint;
 
-  BlobClient(EngineConnection connection) {
-    this.endpoint = connection.endpoint();
+  BlobClient(Engine engine) {
+    this.endpoint = engine.endpoint();
   }
 
   Flux<Entry> list(String prefix) {
     return endpoint.flatMapMany(engine -> BlobProtocol.LIST.call(engine, prefix));
   }
 
-  Mono<Void> delete(String name) {
-    return endpoint.flatMap(engine -> BlobProtocol.DELETE.call(engine, name)).then();
+  Mono<Void> delete(String name, Precondition precondition) {
+    return endpoint
+        .flatMap(
+            engine ->
+                precondition.equals(Precondition.NONE)
+                    ? BlobProtocol.DELETE.call(engine, name)
+                    : BlobProtocol.DELETE_IF.call(
+                        engine,
+                        new Conditional(
+                            new Entry(name, BlobProtocol.UNKNOWN_LENGTH), precondition)))
+        .then();
   }
 
-  /** Stores a body, and emits whether its name is new. A refusal comes before the body is read. */
-  Mono<Boolean> write(Entry announced, Flux<byte[]> body) {
+  /** A blob's new version, and whether its name is new too. */
+  record Stored(long version, boolean created) {}
+
+  /** Stores a body. A refusal comes before the body is read. */
+  Mono<Stored> write(Entry announced, Precondition precondition, Flux<byte[]> body) {
     return endpoint.flatMap(
         engine ->
-            BlobProtocol.BEGIN
-                .call(engine, announced)
+            begin(engine, announced, precondition)
                 .concatMap(
-                    id -> Mono.using(() -> new BlobWriter(engine, id), blob -> blob.write(body)))
+                    id ->
+                        Mono.using(() -> new BlobWriter(engine, id), blob -> blob.write(body))
+                            .map(created -> new Stored(id, created)))
                 .next());
+  }
+
+  private static Flux<Long> begin(Endpoint engine, Entry announced, Precondition precondition) {
+    return precondition.equals(Precondition.NONE)
+        ? BlobProtocol.BEGIN.call(engine, announced)
+        : BlobProtocol.BEGIN_IF.call(engine, new Conditional(announced, precondition));
   }
 
   /** Runs work on a blob, which stays as it is until the work ends. */

@@ -1,8 +1,9 @@
 package io.penstock.samples.webflux.gateway;
 
-import io.penstock.samples.webflux.common.PenstockProperties;
+import io.penstock.samples.webflux.common.SampleProperties;
 import io.penstock.samples.webflux.protocol.BlobProtocol.Entry;
 import io.penstock.samples.webflux.protocol.BlobProtocol.Layout;
+import io.penstock.samples.webflux.protocol.Precondition;
 import java.time.Duration;
 import org.springframework.core.io.buffer.DataBuffer;
 import org.springframework.core.io.buffer.DataBufferUtils;
@@ -31,7 +32,7 @@ final class BlobController {
   private final BlobClient blobs;
   private final Duration stallTimeout;
 
-  BlobController(BlobClient blobs, PenstockProperties properties) {
+  BlobController(BlobClient blobs, SampleProperties properties) {
     this.blobs = blobs;
     this.stallTimeout = properties.blobs().stallTimeout();
   }
@@ -49,7 +50,7 @@ final class BlobController {
   @DeleteMapping("/blobs/{name}")
   @ResponseStatus(HttpStatus.NO_CONTENT)
   Mono<Void> delete(ServerHttpRequest request) {
-    return blobs.delete(BlobName.of(request));
+    return blobs.delete(BlobName.of(request), Preconditions.of(request.getHeaders()));
   }
 
   @PutMapping("/blobs/{name}")
@@ -65,9 +66,12 @@ final class BlobController {
             .timeout(stallTimeout, Mono.error(this::stalled))
             .concatWith(Mono.fromRunnable(() -> checkWhole(response)));
     return blobs
-        .write(announced, body)
-        .map(created -> created ? HttpStatus.CREATED : HttpStatus.NO_CONTENT)
-        .map(status -> ResponseEntity.status(status).build());
+        .write(announced, Preconditions.of(request.getHeaders()), body)
+        .map(
+            stored ->
+                ResponseEntity.status(stored.created() ? HttpStatus.CREATED : HttpStatus.NO_CONTENT)
+                    .eTag(Precondition.etag(stored.version()))
+                    .build());
   }
 
   @GetMapping("/blobs/{name}")
@@ -79,7 +83,8 @@ final class BlobController {
     Layout blob = reader.layout();
     ServerHttpRequest request = exchange.getRequest();
     ServerHttpResponse response = exchange.getResponse();
-    String etag = '"' + Long.toHexString(blob.version()) + '"';
+    String etag = Precondition.etag(blob.version());
+    Preconditions.ofReader(request.getHeaders()).check(BlobName.of(request), etag);
     if (exchange.checkNotModified(etag)) {
       return Mono.empty();
     }
@@ -88,7 +93,7 @@ final class BlobController {
     headers.set("X-Content-Type-Options", "nosniff");
     headers.set(HttpHeaders.ACCEPT_RANGES, "bytes");
 
-    ByteRange range = ByteRange.requested(request.getHeaders(), blob.size(), etag).orElse(null);
+    ByteRange range = ByteRange.requested(request, blob.size(), etag).orElse(null);
     if (range == null) {
       range = new ByteRange(0, blob.size());
     } else if (range.length() == 0) {

@@ -40,7 +40,13 @@ final class ErrorResponses implements WebExceptionHandler {
     return Mono.error(error);
   }
 
-  private static HttpStatusCode status(PenstockException failure) {
+  static HttpStatusCode status(Throwable error) {
+    if (error instanceof ResponseStatusException refusal) {
+      return refusal.getStatusCode();
+    }
+    if (!(error instanceof PenstockException failure)) {
+      return HttpStatus.INTERNAL_SERVER_ERROR;
+    }
     return switch (failure.reason()) {
       case APPLICATION -> HttpStatusCode.valueOf(failure.code());
       case PEER_LOST, CLOSED, TIMED_OUT, CONNECT_FAILED, TRANSPORT_ERROR, REGION_CLOSED ->

@@ -2,7 +2,6 @@ package io.penstock.samples.webflux.gateway;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.penstock.samples.webflux.common.Shutdown;
 import org.springframework.http.HttpMethod;
 import org.springframework.http.MediaType;
 import org.springframework.http.server.reactive.ServerHttpResponse;

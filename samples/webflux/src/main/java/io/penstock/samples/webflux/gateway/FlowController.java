@@ -22,24 +22,28 @@ final class FlowController {
   private static final int MAX_FLOWS = 16;
   private static final int MAX_SPEED = 2000;
 
-  private final EngineConnection connection;
+  private final Engine engine;
   private final EventStreams events;
+  private final EventSockets sockets;
   private final Map<String, Flow> flows = new HashMap<>();
 
-  FlowController(EngineConnection connection, EventStreams events) {
-    this.connection = connection;
+  FlowController(Engine engine, EventStreams events, EventSockets sockets) {
+    this.engine = engine;
     this.events = events;
+    this.sockets = sockets;
   }
 
   @GetMapping("/flows")
   Mono<Void> watch(@RequestParam(defaultValue = "1500") int speed, ServerWebExchange exchange) {
     checkSpeed(speed);
-    return events.write(
-        exchange,
+    Flux<Flow.Sample> samples =
         Flux.using(
             () -> open(speed),
-            flow -> Flux.usingWhen(connection.newEndpoint(), flow::run, Endpoint::closeGracefully),
-            this::close));
+            flow -> Flux.usingWhen(engine.newEndpoint(), flow::run, Endpoint::closeGracefully),
+            this::close);
+    return "websocket".equalsIgnoreCase(exchange.getRequest().getHeaders().getUpgrade())
+        ? sockets.write(exchange, samples)
+        : events.write(exchange, samples);
   }
 
   @PutMapping("/flows/{id}")

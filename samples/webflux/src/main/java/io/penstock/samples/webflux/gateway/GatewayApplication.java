@@ -1,20 +1,17 @@
 package io.penstock.samples.webflux.gateway;
 
-import io.penstock.Node;
-import io.penstock.metrics.PenstockMetrics;
-import io.penstock.samples.webflux.common.NodeConfiguration;
+import io.penstock.samples.webflux.common.SampleProperties;
 import java.util.Map;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.ApplicationContext;
-import org.springframework.context.annotation.Bean;
-import org.springframework.context.annotation.Import;
 import org.springframework.core.env.Environment;
 import org.springframework.core.env.MapPropertySource;
 
 /** The gateway: a WebFlux server with one connection to the engine. */
 @SpringBootApplication(proxyBeanMethods = false)
-@Import(NodeConfiguration.class)
+@EnableConfigurationProperties(SampleProperties.class)
 public class GatewayApplication {
   /** Starts the gateway, whether or not the engine is up, and returns its URL. */
   public static String start(String... args) {
@@ -30,19 +27,19 @@ public class GatewayApplication {
     return url(application.run(args));
   }
 
-  @Bean
-  PenstockMetrics penstockMetrics(Node node) {
-    return new PenstockMetrics(node);
-  }
-
   private static SpringApplication application() {
     SpringApplication application = new SpringApplication(GatewayApplication.class);
-    application.setDefaultProperties(Map.of("spring.application.name", "gateway"));
+    application.setDefaultProperties(
+        Map.of(
+            "spring.application.name",
+            "gateway",
+            "penstock.clients.engine.addresses",
+            "${penstock.address}"));
     return application;
   }
 
   private static String url(ApplicationContext context) {
-    context.getBean(EngineConnection.class).firstAttempt().block();
+    context.getBean(Engine.class).endpoint().onErrorComplete().block();
     Environment settings = context.getEnvironment();
     String host = settings.getRequiredProperty("server.address");
     return "http://%s:%s/"

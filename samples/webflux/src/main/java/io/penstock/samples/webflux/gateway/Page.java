@@ -21,6 +21,9 @@ class Page {
         .and(file("/page.css", "page.css", "text/css"))
         .and(file("/chart.js", "chart.js", "text/javascript"))
         .and(file("/flow.js", "flow.js", "text/javascript"))
+        .and(file("/api.js", "api.js", "text/javascript"))
+        .and(file("/rows.js", "rows.js", "text/javascript"))
+        .and(file("/changes.js", "changes.js", "text/javascript"))
         .and(file("/store.js", "store.js", "text/javascript"));
   }
 

@@ -1,5 +1,6 @@
 package io.penstock.samples.webflux.gateway;
 
+import io.penstock.call.Client;
 import io.penstock.samples.webflux.protocol.EngineStatus;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
@@ -8,14 +9,14 @@ import reactor.core.publisher.Mono;
 /** The engine's counters. The gateway's own are in Actuator. */
 @RestController
 final class StatusController {
-  private final EngineConnection connection;
+  private final Client engine;
 
-  StatusController(EngineConnection connection) {
-    this.connection = connection;
+  StatusController(Client engine) {
+    this.engine = engine;
   }
 
   @GetMapping("/status")
   Mono<EngineStatus> status() {
-    return connection.endpoint().flatMap(engine -> EngineStatus.GET.call(engine, ""));
+    return EngineStatus.GET.call(engine, "");
   }
 }

@@ -1,5 +1,6 @@
 package io.penstock.samples.webflux.gateway;
 
+import io.penstock.call.Client;
 import io.penstock.samples.webflux.protocol.Tick;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RequestParam;
@@ -13,11 +14,11 @@ import reactor.core.publisher.Mono;
 final class TickController {
   private static final int MAX_RATE = 1_000_000;
 
-  private final EngineConnection connection;
+  private final Client engine;
   private final EventStreams events;
 
-  TickController(EngineConnection connection, EventStreams events) {
-    this.connection = connection;
+  TickController(Client engine, EventStreams events) {
+    this.engine = engine;
     this.events = events;
   }
 
@@ -26,11 +27,6 @@ final class TickController {
     if (rate < 1 || rate > MAX_RATE) {
       throw new ServerWebInputException("rate must be from 1 to " + MAX_RATE + ", not " + rate);
     }
-    return events.write(
-        exchange,
-        connection
-            .endpoint()
-            .flatMapMany(
-                engine -> engine.stream(Tick.ROUTE, rate, Tick.RATE_ENCODER, Tick.DECODER)));
+    return events.write(exchange, engine.stream(Tick.ROUTE, rate, Tick.RATE_ENCODER, Tick.DECODER));
   }
 }

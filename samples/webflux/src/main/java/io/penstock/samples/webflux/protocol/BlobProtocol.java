@@ -25,9 +25,17 @@ public final class BlobProtocol {
   public static final Route.Request<String, Entry> DELETE =
       new Route.Request<>("blobs.delete", String.class, Entry.class);
 
-  /** Leases an upload, and emits its id. */
+  /** Like {@link #DELETE}, if a precondition holds. An engine that lacks it fails the call. */
+  public static final Route.Request<Conditional, Entry> DELETE_IF =
+      new Route.Request<>("blobs.delete-if", Conditional.class, Entry.class);
+
+  /** Leases an upload, and emits its id, which becomes the blob's version. */
   public static final Route.Stream<Entry, Long> BEGIN =
       new Route.Stream<>("uploads.begin", Entry.class, Long.class);
+
+  /** Like {@link #BEGIN}, with a precondition that must hold now and again at the commit. */
+  public static final Route.Stream<Conditional, Long> BEGIN_IF =
+      new Route.Stream<>("uploads.begin-if", Conditional.class, Long.class);
 
   /** Adds the next extent to an upload. */
   public static final Route.Request<Long, Extent> GROW =
@@ -41,6 +49,9 @@ public final class BlobProtocol {
 
   /** A blob's name and length. */
   public record Entry(String name, long size) {}
+
+  /** A change to a blob, and the state that the blob must be in. */
+  public record Conditional(Entry entry, Precondition precondition) {}
 
   /** The part of a blob that starts at an offset, and the key of the region that holds it. */
   public record Extent(long offset, long size, long key) {}

@@ -8,6 +8,8 @@ public enum Refusal {
   WRONG_LENGTH(400),
   /** There is no such blob or upload. */
   NOT_FOUND(404),
+  /** The blob is not in the state that the request expects. */
+  PRECONDITION_FAILED(412),
   /** The blob is above the size limit. */
   TOO_LARGE(413),
   /** The store has no room, or no name, left. */

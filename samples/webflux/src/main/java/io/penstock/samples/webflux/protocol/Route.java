@@ -1,12 +1,13 @@
 package io.penstock.samples.webflux.protocol;
 
+import io.penstock.Decoder;
+import io.penstock.Encoder;
 import io.penstock.Endpoint;
 import io.penstock.Node;
+import io.penstock.call.Caller;
 import java.util.function.BiFunction;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
-import tools.jackson.databind.ObjectReader;
-import tools.jackson.databind.ObjectWriter;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
@@ -18,15 +19,21 @@ import tools.jackson.databind.json.JsonMapper;
  */
 public abstract sealed class Route<I, O> {
   private static final JsonMapper JSON = new JsonMapper();
+  private static final Encoder<Object> WRITER = Encoder.serializing(JSON::writeValueAsBytes);
 
   final String name;
-  final Codec<I> in;
-  final Codec<O> out;
+  final Decoder<I> in;
+  final Decoder<O> out;
 
   private Route(String name, Class<I> in, Class<O> out) {
     this.name = name;
-    this.in = new Codec<>(JSON.readerFor(in), JSON.writerFor(in));
-    this.out = new Codec<>(JSON.readerFor(out), JSON.writerFor(out));
+    this.in = bytes -> JSON.readValue(bytes.asInputStream(), in);
+    this.out = bytes -> JSON.readValue(bytes.asInputStream(), out);
+  }
+
+  /** Returns the name that the peers know it by. */
+  public String name() {
+    return name;
   }
 
   /** A route with one answer. */
@@ -36,15 +43,13 @@ public abstract sealed class Route<I, O> {
     }
 
     /** Asks the peer. */
-    public Mono<O> call(Endpoint peer, I message) {
-      return peer.request(name, in.write(message)).map(out::read);
+    public Mono<O> call(Caller peer, I message) {
+      return peer.request(name, message, WRITER, out);
     }
 
     /** Answers with a function that runs on the progress thread, so it must not block. */
     public void serve(Node.Builder node, BiFunction<Endpoint, I, O> handler) {
-      node.onRequest(
-          name,
-          (peer, bytes) -> Mono.fromSupplier(() -> out.write(handler.apply(peer, in.read(bytes)))));
+      node.onRequest(name, in, WRITER, (peer, message) -> Mono.just(handler.apply(peer, message)));
     }
   }
 
@@ -55,23 +60,13 @@ public abstract sealed class Route<I, O> {
     }
 
     /** Subscribes to the peer. */
-    public Flux<O> call(Endpoint peer, I message) {
-      return peer.stream(name, in.write(message)).map(out::read);
+    public Flux<O> call(Caller peer, I message) {
+      return peer.stream(name, message, WRITER, out);
     }
 
     /** Answers with a source for each caller. */
     public void serve(Node.Builder node, BiFunction<Endpoint, I, Flux<O>> handler) {
-      node.onStream(name, (peer, bytes) -> handler.apply(peer, in.read(bytes)).map(out::write));
-    }
-  }
-
-  record Codec<T>(ObjectReader reader, ObjectWriter writer) {
-    T read(byte[] bytes) {
-      return reader.readValue(bytes);
-    }
-
-    byte[] write(T value) {
-      return writer.writeValueAsBytes(value);
+      node.onStream(name, in, WRITER, handler);
     }
   }
 }

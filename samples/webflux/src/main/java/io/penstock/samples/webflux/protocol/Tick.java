@@ -2,7 +2,6 @@ package io.penstock.samples.webflux.protocol;
 
 import io.penstock.Decoder;
 import io.penstock.Encoder;
-import io.penstock.MutableBytes;
 
 /**
  * One event, which is encoded straight into the transport's buffer.
@@ -19,33 +18,17 @@ public record Tick(long sequence, long time) {
 
   /** Writes a tick. */
   public static final Encoder<Tick> ENCODER =
-      new Encoder<>() {
-        @Override
-        public int size(Tick tick) {
-          return 16;
-        }
-
-        @Override
-        public void encode(Tick tick, MutableBytes into) {
-          into.putLong(0, tick.sequence());
-          into.putLong(8, tick.time());
-        }
-      };
+      Encoder.fixed(
+          16,
+          (tick, into) -> {
+            into.putLong(0, tick.sequence());
+            into.putLong(8, tick.time());
+          });
 
   /** Reads the opening message. */
   public static final Decoder<Integer> RATE_DECODER = from -> from.getInt(0);
 
   /** Writes the opening message. */
   public static final Encoder<Integer> RATE_ENCODER =
-      new Encoder<>() {
-        @Override
-        public int size(Integer rate) {
-          return 4;
-        }
-
-        @Override
-        public void encode(Integer rate, MutableBytes into) {
-          into.putInt(0, rate);
-        }
-      };
+      Encoder.fixed(4, (rate, into) -> into.putInt(0, rate));
 }

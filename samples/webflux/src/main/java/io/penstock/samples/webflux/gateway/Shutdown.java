@@ -1,18 +1,20 @@
-package io.penstock.samples.webflux.common;
+package io.penstock.samples.webflux.gateway;
 
 import org.springframework.context.ApplicationListener;
 import org.springframework.context.event.ContextClosedEvent;
+import org.springframework.stereotype.Component;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Sinks;
 
-/** Ends endless streams when the application stops, so that a graceful close need not time out. */
-public final class Shutdown implements ApplicationListener<ContextClosedEvent> {
+/**
+ * Ends endless responses when the gateway stops, so that its graceful shutdown need not time out.
+ */
+@Component
+final class Shutdown implements ApplicationListener<ContextClosedEvent> {
   private final Sinks.Empty<Void> begun = Sinks.empty();
 
-  Shutdown() {}
-
   /** Returns the same stream, which now completes when shutdown begins. */
-  public <T> Flux<T> ends(Flux<T> endless) {
+  <T> Flux<T> ends(Flux<T> endless) {
     return endless.takeUntilOther(begun.asMono());
   }
 

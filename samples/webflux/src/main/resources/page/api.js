@@ -1,0 +1,47 @@
+// The gateway's HTTP for blobs. A name reaches a URL only escaped.
+
+const TIMEOUT_MILLIS = 3000;
+
+// The store could not be asked, as opposed to having said no.
+export class Unreachable extends Error {}
+
+export const urlOf = (name) => `blobs/${encodeURIComponent(name)}`;
+
+export function size(bytes) {
+  const units = ["B", "KiB", "MiB", "GiB", "TiB"];
+  let unit = 0;
+  for (; bytes >= 1024 && unit < units.length - 1; unit++) bytes /= 1024;
+  return `${Number(bytes.toFixed(1))} ${units[unit]}`;
+}
+
+const failure = (status, text) => (status === 503 ? new Unreachable("the engine is down") : new Error(text.trim()));
+
+async function call(url, method = "GET") {
+  let response, text;
+  try {
+    response = await fetch(url, { method, signal: AbortSignal.timeout(TIMEOUT_MILLIS) });
+    text = await response.text();
+  } catch (error) {
+    throw new Unreachable(error.name === "TypeError" ? "the gateway is down" : "the store does not answer");
+  }
+  if (!response.ok) throw failure(response.status, text);
+  return text && JSON.parse(text);
+}
+
+export const status = () => call("status");
+export const list = (prefix, limit) => call(`blobs?${new URLSearchParams({ prefix, limit })}`);
+export const remove = (name) => call(urlOf(name), "DELETE");
+
+// Resolves to whether a blob was replaced. Only XMLHttpRequest reports an upload's progress.
+export function put(file, onProgress) {
+  return new Promise((resolve, reject) => {
+    const request = new XMLHttpRequest();
+    request.open("PUT", urlOf(file.name));
+    request.upload.onprogress = ({ loaded }) => onProgress(loaded);
+    request.onerror = () =>
+      status().then(() => reject(new Error("the connection broke, or the file cannot be read")), reject);
+    request.onload = () =>
+      request.status < 300 ? resolve(request.status === 204) : reject(failure(request.status, request.responseText));
+    request.send(file);
+  });
+}
