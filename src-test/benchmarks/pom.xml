@@ -43,14 +43,13 @@
       <version>1.47.4</version>
     </dependency>
     <dependency>
-      <groupId>io.rsocket</groupId>
-      <artifactId>rsocket-core</artifactId>
-      <version>1.1.5</version>
+      <groupId>io.penstock</groupId>
+      <artifactId>rsocket-transport</artifactId>
     </dependency>
     <dependency>
       <groupId>io.rsocket</groupId>
       <artifactId>rsocket-transport-netty</artifactId>
-      <version>1.1.5</version>
+      <version>${rsocket.version}</version>
     </dependency>
     <!-- The shaded form, so that gRPC and RSocket each run on the Netty that they were built for. -->
     <dependency>

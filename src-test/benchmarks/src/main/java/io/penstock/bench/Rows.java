@@ -58,6 +58,8 @@ final class Rows {
     rows.put("first-calls", FirstCallsRow::measure);
     rows.put("tls-calls", TlsRows::calls);
     rows.put("tls-bulk", TlsRows::bulk);
+    rows.put("rsocket-requests", RSocketRows::requests);
+    rows.put("rsocket-stream", RSocketRows::stream);
     rows.put("delayed-stream", DelayedRows::stream);
     rows.put("delayed-id", DelayedRows::id);
     rows.put("wake", Rows::wake);

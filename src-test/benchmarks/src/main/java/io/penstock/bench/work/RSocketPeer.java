@@ -1,28 +1,18 @@
 package io.penstock.bench.work;
 
-import static java.util.Objects.requireNonNull;
-
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.ByteBufUtil;
 import io.rsocket.Payload;
 import io.rsocket.RSocket;
 import io.rsocket.SocketAcceptor;
-import io.rsocket.core.RSocketConnector;
-import io.rsocket.core.RSocketServer;
-import io.rsocket.frame.decoder.PayloadDecoder;
-import io.rsocket.transport.netty.client.TcpClientTransport;
-import io.rsocket.transport.netty.server.CloseableChannel;
-import io.rsocket.transport.netty.server.TcpServerTransport;
 import io.rsocket.util.ByteBufPayload;
 import java.util.Map;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
-/** RSocket over loopback TCP, with pooled payloads and zero-copy decoding. */
+/** RSocket on a carrier, with pooled payloads and zero-copy decoding. */
 final class RSocketPeer {
-  private static final String HOST = "127.0.0.1";
 
   /** With unbounded demand, the server would queue the whole stream before it wrote any. */
   private static final int DEMAND = 32_768;
@@ -56,27 +46,21 @@ final class RSocketPeer {
     }
   }
 
-  private static RSocket connect(String port) {
-    return requireNonNull(
-        RSocketConnector.create()
-            .payloadDecoder(PayloadDecoder.ZERO_COPY)
-            .connect(TcpClientTransport.create(HOST, Integer.parseInt(port)))
-            .block());
-  }
-
   private abstract static class Serving implements Side.Server {
-    private @Nullable CloseableChannel channel;
+    private final RSocketCarrier carrier;
+    private String address = "";
+
+    Serving(RSocketCarrier carrier) {
+      this.carrier = carrier;
+    }
 
     final void bind(SocketAcceptor acceptor) {
-      channel =
-          RSocketServer.create(acceptor)
-              .payloadDecoder(PayloadDecoder.ZERO_COPY)
-              .bindNow(TcpServerTransport.create(HOST, 0));
+      address = carrier.bind(acceptor);
     }
 
     @Override
     public String address() {
-      return Integer.toString(requireNonNull(channel).address().getPort());
+      return address;
     }
 
     @Override
@@ -84,14 +68,15 @@ final class RSocketPeer {
 
     @Override
     public void close() {
-      requireNonNull(channel).dispose();
+      carrier.close();
     }
   }
 
   static final class StreamServer extends Serving {
     private volatile Round current = Round.NONE;
 
-    StreamServer() {
+    StreamServer(RSocketCarrier carrier) {
+      super(carrier);
       bind(
           SocketAcceptor.forRequestStream(
               ask -> {
@@ -113,10 +98,12 @@ final class RSocketPeer {
 
   static final class StreamClient implements Side {
     private final Tally tally = new Tally();
+    private final RSocketCarrier carrier;
     private final RSocket socket;
 
-    StreamClient(String port) {
-      socket = connect(port);
+    StreamClient(RSocketCarrier carrier, String address) {
+      this.carrier = carrier;
+      socket = carrier.connect(address);
     }
 
     @Override
@@ -142,14 +129,15 @@ final class RSocketPeer {
 
     @Override
     public void close() {
-      socket.dispose();
+      carrier.close();
     }
   }
 
   static final class RequestServer extends Serving {
     private final Tally tally = new Tally();
 
-    RequestServer() {
+    RequestServer(RSocketCarrier carrier) {
+      super(carrier);
       bind(
           SocketAcceptor.forRequestResponse(
               request -> {
@@ -183,7 +171,8 @@ final class RSocketPeer {
   static final class EchoServer extends Serving {
     private final Arrivals requests = new Arrivals();
 
-    EchoServer() {
+    EchoServer(RSocketCarrier carrier) {
+      super(carrier);
       bind(
           SocketAcceptor.forRequestResponse(
               payload -> {
@@ -206,10 +195,12 @@ final class RSocketPeer {
   }
 
   static final class EchoClient implements Calls.Line {
+    private final RSocketCarrier carrier;
     private final RSocket socket;
 
-    EchoClient(String port) {
-      socket = connect(port);
+    EchoClient(RSocketCarrier carrier, String address) {
+      this.carrier = carrier;
+      socket = carrier.connect(address);
     }
 
     @Override
@@ -221,12 +212,12 @@ final class RSocketPeer {
 
     @Override
     public void close() {
-      socket.dispose();
+      carrier.close();
     }
   }
 
-  static Requests.Caller caller(String port) {
-    RSocket socket = connect(port);
+  static Requests.Caller caller(RSocketCarrier carrier, String address) {
+    RSocket socket = carrier.connect(address);
     return new Requests.Caller() {
       @Override
       public Mono<Long> call(long number) {
@@ -235,7 +226,7 @@ final class RSocketPeer {
 
       @Override
       public void close() {
-        socket.dispose();
+        carrier.close();
       }
     };
   }

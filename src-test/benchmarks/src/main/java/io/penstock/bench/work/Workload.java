@@ -27,18 +27,25 @@ public enum Workload {
   AERON_ARRAYS(site -> new AeronPeer.ArrayReceiver(), (site, to) -> new AeronPeer.ArraySender(to)),
   AERON_ROUND_TRIP(site -> new AeronPeer.Echo(), (site, to) -> new AeronPeer.Caller(to)),
   RSOCKET_STREAM(
-      site -> new RSocketPeer.StreamServer(), (site, to) -> new RSocketPeer.StreamClient(to)),
+      site -> new RSocketPeer.StreamServer(RSocketCarrier.netty()),
+      (site, to) -> new RSocketPeer.StreamClient(RSocketCarrier.netty(), to)),
   RSOCKET_REQUESTS(
-      site -> new RSocketPeer.RequestServer(),
-      (site, to) -> Requests.concurrent(RSocketPeer.caller(to))),
+      site -> new RSocketPeer.RequestServer(RSocketCarrier.netty()),
+      (site, to) -> Requests.concurrent(RSocketPeer.caller(RSocketCarrier.netty(), to))),
   RSOCKET_CALLS(
-      site -> new RSocketPeer.EchoServer(),
-      (site, to) -> new Calls(new RSocketPeer.EchoClient(to))),
+      site -> new RSocketPeer.EchoServer(RSocketCarrier.netty()),
+      (site, to) -> new Calls(new RSocketPeer.EchoClient(RSocketCarrier.netty(), to))),
+  RSOCKET_PENSTOCK_CALLS(
+      site -> new RSocketPeer.EchoServer(RSocketCarrier.penstock(site)),
+      (site, to) -> new Calls(new RSocketPeer.EchoClient(RSocketCarrier.penstock(site), to))),
+  RSOCKET_PENSTOCK_STREAM(
+      site -> new RSocketPeer.StreamServer(RSocketCarrier.penstock(site)),
+      (site, to) -> new RSocketPeer.StreamClient(RSocketCarrier.penstock(site), to)),
   GRPC_CALLS(GrpcPeer.Server::new, (site, to) -> new Calls(new GrpcPeer.Client(site, to))),
   GRPC_STREAM(GrpcPeer.StreamServer::new, GrpcPeer.StreamClient::new),
   RSOCKET_WAKE(
-      site -> new RSocketPeer.RequestServer(),
-      (site, to) -> Requests.afterSilence(RSocketPeer.caller(to)));
+      site -> new RSocketPeer.RequestServer(RSocketCarrier.netty()),
+      (site, to) -> Requests.afterSilence(RSocketPeer.caller(RSocketCarrier.netty(), to)));
 
   private final Function<Site, Side.Server> server;
   private final BiFunction<Site, String, Side> client;
@@ -58,7 +65,7 @@ public enum Workload {
     return client.apply(site, address);
   }
 
-  /** Returns whether this runs on Penstock, and not on a peer. */
+  /** Returns whether this runs on Penstock alone. RSocket gets a peer's JVM whatever carries it. */
   public boolean isPenstock() {
     return Stream.of("AERON", "RSOCKET", "GRPC").noneMatch(name()::startsWith);
   }

@@ -24,7 +24,9 @@ class WorkloadTest {
   private static final Site SITE = Site.loopback("cma");
 
   @ParameterizedTest
-  @EnumSource(names = "(?!AERON|RSOCKET_(?!CALLS)|CROWD_GONE).*", mode = EnumSource.Mode.MATCH_ALL)
+  @EnumSource(
+      names = "(?!AERON|RSOCKET_(?!CALLS|PENSTOCK)|CROWD_GONE).*",
+      mode = EnumSource.Mode.MATCH_ALL)
   void passesRightRoundsAndDetectsWrongContent(Workload workload) {
     try (Sides sides = Sides.of(workload)) {
       sides.run(new Round(1, 20), new Round(1, 20));
@@ -59,7 +61,15 @@ class WorkloadTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"ARRAYS", "ARRAY_STREAM", "CALLS", "RSOCKET_CALLS", "GRPC_CALLS"})
+  @EnumSource(
+      names = {
+        "ARRAYS",
+        "ARRAY_STREAM",
+        "CALLS",
+        "RSOCKET_CALLS",
+        "RSOCKET_PENSTOCK_CALLS",
+        "GRPC_CALLS"
+      })
   void changesItsShapeBetweenRounds(Workload workload) {
     try (Sides sides = Sides.of(workload)) {
       Round large = new Round(1, 9, new Shape(300 << 10, 4));
