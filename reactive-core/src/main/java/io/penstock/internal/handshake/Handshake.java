@@ -19,6 +19,7 @@ import io.penstock.spi.Link;
 import io.penstock.spi.Socket;
 import java.nio.ByteBuffer;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -75,10 +76,13 @@ public final class Handshake {
   private final boolean connector;
   private final String address;
   private final Local local;
-  private final long deadlineNanos;
   private final Outcome outcome;
   private final Negotiation negotiation;
-  private final byte[] hello;
+
+  /** This side's own, or the peer's if its greeting tells an earlier one. */
+  private long deadlineNanos;
+
+  private byte @Nullable [] hello;
   private Socket socket;
   private HandshakeCodec messages;
   private Stage stage;
@@ -112,13 +116,6 @@ public final class Handshake {
     stage = local.trust().tls() != null ? Stage.SECURING : Stage.GREETING;
     messages = new HandshakeCodec(socket);
     negotiation = new Negotiation(this, local.candidates());
-    hello =
-        new Hello(
-                Hello.VERSION,
-                Hello.VERSION,
-                local.trust().secret() != null,
-                local.connectionLimits())
-            .encode();
     peerLimits = local.connectionLimits();
   }
 
@@ -179,6 +176,15 @@ public final class Handshake {
   private void greet() {
     stage = Stage.GREETING;
     outcome.beforeGreeting();
+    long remainingMillis = TimeUnit.NANOSECONDS.toMillis(remainingNanos());
+    hello =
+        new Hello(
+                Hello.VERSION,
+                Hello.VERSION,
+                local.trust().secret() != null,
+                local.connectionLimits(),
+                (int) Math.max(1, Math.min(remainingMillis, Integer.MAX_VALUE)))
+            .encode();
     socket.watch(false, () -> guarded(this::read));
     send(HandshakeCodec.HELLO, hello, -1);
   }
@@ -285,7 +291,15 @@ public final class Handshake {
   private void onHello(HandshakeCodec.Message message) {
     Hello greeting = Hello.decode(message.body());
     peerLimits = greeting.connectionLimits();
-    authentication = new Authentication(local.trust(), connector, hello, message.bytes(), socket);
+    // A set-up that hangs must leave time for the next transport by both sides' clocks. Ending the
+    // handshake at the peer's deadline is left to the peer.
+    long peerNanos = TimeUnit.MILLISECONDS.toNanos(greeting.remainingMillis());
+    if (peerNanos > 0 && peerNanos < remainingNanos()) {
+      deadlineNanos = loop.nanoTime() + peerNanos;
+    }
+    authentication =
+        new Authentication(
+            local.trust(), connector, requireNonNull(hello), message.bytes(), socket);
     if (!authentication.needsProofs(greeting)) {
       admit(authentication);
       return;

@@ -16,9 +16,14 @@ import java.nio.ByteOrder;
  * @param newestVersion the newest
  * @param hasSecret whether the sender has a secret, and so wants a proof
  * @param connectionLimits the sender's limits
+ * @param remainingMillis how long until the sender gives up on the handshake; 0 from release 0.1.0
  */
 record Hello(
-    int oldestVersion, int newestVersion, boolean hasSecret, ConnectionLimits connectionLimits) {
+    int oldestVersion,
+    int newestVersion,
+    boolean hasSecret,
+    ConnectionLimits connectionLimits,
+    int remainingMillis) {
   static final int VERSION = 1;
 
   private static final int OLDEST_VERSION = 1;
@@ -32,12 +37,14 @@ record Hello(
   private static final int ENDPOINT_CREDIT = 9;
   private static final int MAX_WINDOW = 10;
   private static final int MAX_OFFERS = 11;
+  private static final int REMAINING_MILLIS = 12;
+  private static final int LAST_TAG = REMAINING_MILLIS;
 
   private static final int CHALLENGE_LENGTH = 32;
 
   /** Returns the body, with a fresh challenge, which counts by being part of what proofs cover. */
   byte[] encode() {
-    int[] numbers = new int[MAX_OFFERS + 1];
+    int[] numbers = new int[LAST_TAG + 1];
     numbers[OLDEST_VERSION] = oldestVersion;
     numbers[NEWEST_VERSION] = newestVersion;
     numbers[HAS_SECRET] = hasSecret ? 1 : 0;
@@ -48,10 +55,11 @@ record Hello(
     numbers[ENDPOINT_CREDIT] = connectionLimits.endpointCredit();
     numbers[MAX_WINDOW] = connectionLimits.maxWindow();
     numbers[MAX_OFFERS] = connectionLimits.maxOffers();
+    numbers[REMAINING_MILLIS] = remainingMillis;
     ByteBuffer body =
-        ByteBuffer.allocate((MAX_OFFERS - 1) * (2 + Integer.BYTES) + 2 + CHALLENGE_LENGTH)
+        ByteBuffer.allocate((LAST_TAG - 1) * (2 + Integer.BYTES) + 2 + CHALLENGE_LENGTH)
             .order(ByteOrder.LITTLE_ENDIAN);
-    for (int tag = OLDEST_VERSION; tag <= MAX_OFFERS; tag++) {
+    for (int tag = OLDEST_VERSION; tag <= LAST_TAG; tag++) {
       body.put((byte) tag);
       if (tag == CHALLENGE) {
         body.put((byte) CHALLENGE_LENGTH).put(Entropy.bytes(CHALLENGE_LENGTH));
@@ -63,7 +71,7 @@ record Hello(
   }
 
   static Hello decode(ByteBuffer body) {
-    int[] numbers = new int[MAX_OFFERS + 1];
+    int[] numbers = new int[LAST_TAG + 1];
     while (body.hasRemaining()) {
       int tag = Byte.toUnsignedInt(body.get());
       int length = body.hasRemaining() ? Byte.toUnsignedInt(body.get()) : 1;
@@ -100,6 +108,7 @@ record Hello(
     if (!connectionLimits.isValid()) {
       throw Frame.violation("terms that are out of range: " + connectionLimits);
     }
-    return new Hello(oldest, newest, numbers[HAS_SECRET] != 0, connectionLimits);
+    return new Hello(
+        oldest, newest, numbers[HAS_SECRET] != 0, connectionLimits, numbers[REMAINING_MILLIS]);
   }
 }

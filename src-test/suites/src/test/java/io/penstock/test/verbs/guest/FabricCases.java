@@ -105,6 +105,15 @@ class FabricCases {
   }
 
   @OnEachTransport(Mode.VERBS)
+  void aSetUpThatHangsFallsBackBeforeAListenerWithAShorterTimeOutGivesUp(Rig rig) {
+    CABLE.filter("drop");
+    start(rig, RIGHT, builder -> builder.connectTimeout(Duration.ofSeconds(10)));
+    String address = rig.local().listen(RIGHT + ":0");
+    start(rig, LEFT, builder -> builder.connectTimeout(Duration.ofSeconds(60)));
+    assertThat(fallBack(rig, address)).contains(RIGHT + " does not answer over RDMA");
+  }
+
+  @OnEachTransport(Mode.VERBS)
   void closingALinkToAPeerThatIsCutOffLeavesTheWaitingToTheBackground(Rig rig) {
     String address = listen(rig, RIGHT);
     start(rig, LEFT, Settings.DEFAULT);
