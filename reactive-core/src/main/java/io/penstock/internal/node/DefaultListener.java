@@ -134,6 +134,8 @@ final class DefaultListener implements Listener {
     if (loop.nanoTime() - nextWarningNanos >= 0) {
       nextWarningNanos = loop.nanoTime() + WARNING_GAP_NANOS;
       LOG.warn("{}: {}", this, text);
+    } else {
+      LOG.debug("{}: {}", this, text);
     }
   }
 

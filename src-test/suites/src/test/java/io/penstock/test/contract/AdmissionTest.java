@@ -16,6 +16,7 @@ import io.penstock.security.PeerIdentity;
 import io.penstock.test.harness.Commands;
 import io.penstock.test.harness.Mode;
 import io.penstock.test.harness.OnEachTransport;
+import io.penstock.test.harness.Peer;
 import io.penstock.test.harness.Rig;
 import io.penstock.test.harness.Scale;
 import io.penstock.test.harness.Settings;
@@ -137,6 +138,21 @@ class AdmissionTest {
     eventually(() -> assertThat(rig.peer().log()).contains("admit(..) threw", "private"));
     rig.tell(side -> assertThat(side.endpoints()).isEmpty());
     assertThat(nameAt(rig, address, "billing's")).isEqualTo("billing");
+  }
+
+  @OnEachTransport(Mode.TCP)
+  void refusalsThatComeTooFastToWarnOfAreInTheDebugLog(Rig rig) {
+    Peer peer = rig.useOwnPeer(List.of(), "-Dorg.slf4j.simpleLogger.defaultLogLevel=debug");
+    String address = rig.serve(builder -> builder.admit(identity -> false));
+    Node node = rig.start(Settings.DEFAULT);
+    for (int i = 0; i < 5; i++) {
+      assertFails(node.connect(address), Reason.AUTHENTICATION_FAILED);
+    }
+    eventually(
+        () ->
+            assertThat(peer.logLines())
+                .filteredOn(line -> line.contains("a rule of admit(..) refused"))
+                .hasSize(5));
   }
 
   @OnEachTransport(Mode.TCP)
