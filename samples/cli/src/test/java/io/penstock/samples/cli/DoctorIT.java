@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.Listener;
 import io.penstock.Node;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -68,5 +70,27 @@ class DoctorIT extends ProcessTestBase {
       listener.accept().subscribe();
       penstock("doctor", listener.address()).fails("the peer is not `penstock perf listen`");
     }
+  }
+
+  @Test
+  void notesSayWhatSlowsATransportThatWorks() throws Exception {
+    Run server = penstock("perf", "listen", ANY_PORT);
+    write("never", "always madvise [never]".getBytes(StandardCharsets.US_ASCII));
+    String script = "mount --bind never /sys/kernel/mm/transparent_hugepage/enabled && exec \"$@\"";
+
+    // From a user namespace of its own, it may not reach the server's memory.
+    Run doctor =
+        within(
+            List.of("unshare", "--map-root-user", "--mount", "sh", "-c", script, "sh"),
+            "doctor",
+            server.address(),
+            "--transport",
+            "cma");
+
+    assertThat(doctor.exits(0).out())
+        .contains(
+            "cma: works",
+            "note: put and get are relayed: ",
+            "note: transparent huge pages are off");
   }
 }
