@@ -41,10 +41,9 @@ class AddressTest {
   private static Peer isolated(Rig rig, Path hosts) throws IOException {
     Files.writeString(
         hosts, "127.0.0.1 localhost service.test\n::1 both.test\n127.0.0.1 both.test\n");
-    Peer peer = rig.useOwnPeer(Namespaces.unshare("--net"), "-Djdk.net.hosts.file=" + hosts);
+    Peer peer = rig.useOwnPeer(Namespaces.withOwnLoopback(), "-Djdk.net.hosts.file=" + hosts);
     Mode mode = rig.mode();
     peer.tell(side -> side.start(mode, Settings.DEFAULT));
-    Namespaces.ip(peer, "link set lo up");
     return peer;
   }
 

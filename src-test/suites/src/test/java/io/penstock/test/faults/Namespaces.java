@@ -33,6 +33,17 @@ final class Namespaces {
     return tried(launcher);
   }
 
+  /**
+   * Returns a launcher with its own network namespace, whose loopback is up before the JVM starts.
+   * JDK 25 gives no IPv6 address for any name if the system had none at that time.
+   */
+  static List<String> withOwnLoopback() {
+    List<String> launcher = new ArrayList<>(unshare("--net"));
+    Collections.addAll(
+        launcher, "sh", "-c", "PATH=/usr/sbin:/sbin:$PATH ip link set lo up && exec \"$@\"", "sh");
+    return tried(launcher);
+  }
+
   /** Returns a launcher with its own pid, IPC and mount namespaces, and any further ones. */
   static List<String> container(String... flags) {
     return unshare(
