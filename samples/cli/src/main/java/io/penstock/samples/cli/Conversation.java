@@ -110,6 +110,12 @@ final class Conversation {
     }
   }
 
+  /** Closes the endpoint. A graceful close waits for every source, so the notes end first. */
+  void hangUp() {
+    said.tryEmitComplete();
+    endpoint.closeGracefully().onErrorComplete().block();
+  }
+
   /** Waits a while for the peer to hang up, which shows that it has heard the last note. */
   void linger() {
     endpoint.onClose().timeout(FAREWELL).onErrorComplete().block();

@@ -74,6 +74,11 @@ public final class Main {
     System.getProperties().putIfAbsent(LOG_SETTING + "defaultLogLevel", verbose ? "debug" : "warn");
     System.getProperties().putIfAbsent(LOG_SETTING + "showThreadName", Boolean.toString(verbose));
     System.getProperties().putIfAbsent(LOG_SETTING + "showLogName", Boolean.toString(verbose));
+    try {
+      Arguments.checkUnchanged(parsed.originalArgs());
+    } catch (PenstockException e) {
+      return report(e);
+    }
     return new CommandLine.RunLast().execute(parsed);
   }
 

@@ -40,8 +40,7 @@ final class PerfCommand {
     public Integer call() {
       PerfServer server = new PerfServer();
       try (Node node = server.addRoutes(options.listeningBuilder()).build()) {
-        Listener listener = node.listen(address).blockOptional().orElseThrow();
-        Terminal.status("listening on " + listener.address());
+        Listener listener = Listeners.open(node, address);
         for (Endpoint client :
             server.serve(listener).take(once ? 1 : Long.MAX_VALUE).toIterable()) {
           Terminal.status("served a client over " + client.transport());

@@ -53,8 +53,7 @@ final class ReceiveCommand implements Callable<Integer> {
                 .build()) {
       Slots slots = new Slots(node);
       key.tryEmitValue(slots.key()).orThrow();
-      Terminal.status(
-          "listening on " + node.listen(address).blockOptional().orElseThrow().address());
+      Listeners.open(node, address);
       Offer offer = first.join();
       Conversation conversation = new Conversation(offer.endpoint(), "sender");
       try (Progress progress = new Progress(offer.size())) {

@@ -44,7 +44,7 @@ final class SendCommand implements Callable<Integer> {
                 "sent %s over %s, checksum %08x matches",
                 progress.finish(), endpoint.transport(), checksum));
       }
-      endpoint.closeGracefully().onErrorComplete().block();
+      conversation.hangUp();
     }
     return 0;
   }

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
@@ -111,6 +112,49 @@ class CommandsIT extends ProcessTestBase {
 
     assertThat(run.err()).startsWith("penstock: ").contains(expected).hasLineCount(1);
     assertThat(run.out()).isEmpty();
+    assertThat(names()).isEmpty();
+  }
+
+  /** Java would put U+FFFD in place of the bytes, and so name another file. */
+  @ParameterizedTest
+  @Tag("once")
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
+          C.UTF-8 | receive 127.0.0.1:0 $'caf\\xe9'      | is not valid UTF-8
+          C.UTF-8 | send unix:/absent $'caf\\xe9'        | is not valid UTF-8
+          C.UTF-8 | perf listen unix:$PWD/$'caf\\xe9'    | is not valid UTF-8
+          C       | receive 127.0.0.1:0 $'caf\\xc3\\xa9' | LC_ALL=C.UTF-8
+          """)
+  void aNameThatJavaCannotReadIsRefused(String locale, String arguments, String expected)
+      throws Exception {
+    Run run = shell("LC_ALL=" + locale + " exec \"$@\" " + arguments);
+    Run.until("an answer", () -> run.err().contains("\n"));
+
+    assertThat(run.err()).startsWith("penstock: ").contains("caf", expected);
+    assertThat(run.exits(2).err()).hasLineCount(1);
+    assertThat(names()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @Tag("once")
+  @CsvSource({"INT, 130, receive ADDRESS out", "TERM, 143, perf listen ADDRESS"})
+  void aSignalRemovesTheSocketFile(String signal, int status, String arguments) throws Exception {
+    String address = "unix:" + folder.resolve("socket");
+    Run listener =
+        within(
+            List.of("env", "--default-signal=INT"),
+            Stream.of(arguments.split(" ", -1))
+                .map(word -> word.replace("ADDRESS", address))
+                .toArray(String[]::new));
+    assertThat(listener.address()).isEqualTo(address);
+    assertThat(names()).contains("socket");
+
+    start(List.of("kill", "-" + signal, Long.toString(listener.process().pid()))).exits(0);
+
+    assertThat(listener.exits(status).err()).hasLineCount(1);
     assertThat(names()).isEmpty();
   }
 }

@@ -2,6 +2,9 @@ package io.penstock.samples.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.penstock.Endpoint;
+import io.penstock.Listener;
+import io.penstock.Node;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -11,6 +14,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import reactor.core.publisher.Mono;
 
 /** Transfers that succeed. */
 class TransferIT extends ProcessTestBase {
@@ -127,6 +131,48 @@ class TransferIT extends ProcessTestBase {
 
     assertThat(sender.exits(0).out()).contains("\r\033[Ksent 8 MiB");
     assertThat(receiver.exits(0).err()).doesNotContain("\033");
+  }
+
+  /** A sender that waited for its receiver to hang up would keep both waiting for each other. */
+  @Test
+  @Tag("once")
+  void theSenderHangsUpAsSoonAsTheFileIsStored() throws Exception {
+    write("in", new byte[0]);
+    Node.Builder receiver =
+        Node.builder()
+            .onRequest(
+                Conversation.OFFER_ROUTE,
+                Longs.CODEC,
+                Longs.CODEC,
+                (peer, size) -> Mono.just(new Slots(peer.node()).key()));
+    try (Node node = receiver.build()) {
+      Listener listener = node.listen(ANY_PORT).block(Run.DEADLINE);
+      Run sender = penstock("send", listener.address(), "in");
+      Endpoint endpoint = listener.accept().blockFirst(Run.DEADLINE);
+      Note end = endpoint.receive(Conversation.NOTES_ID, Note::decode).blockFirst(Run.DEADLINE);
+
+      endpoint
+          .send(Conversation.NOTES_ID, new Note(Note.Type.STORED, end.number()).encode())
+          .then(endpoint.onClose())
+          .block(Run.DEADLINE);
+
+      assertThat(sender.exits(0).err()).contains("matches").doesNotContain("did not drain");
+    }
+  }
+
+  @Test
+  @Tag("once")
+  void aNameMayHoldTheReplacementCharacterItself() throws Exception {
+    write("in", noise(10));
+    Run receiver =
+        shell(
+            "name=$'\\xc3\\xa9\\xef\\xbf\\xbd'; LC_ALL=C.UTF-8 \"$@\" $name && cmp in $name && rm $name",
+            "receive",
+            ANY_PORT);
+
+    penstock("send", receiver.address(), "in").exits(0);
+
+    receiver.exits(0);
   }
 
   private void cross(Path in, String transport) throws Exception {
