@@ -121,7 +121,7 @@ final class Checkup {
             zeros.fetchAdd(0, step),
             zeros.compareAndSwap(0, step, 1),
             zeros.compareAndSwap(0, step, 2),
-            zeros.get(0, Long.BYTES, Longs.CODEC))
+            zeros.get(0, Long.BYTES, Longs.DECODER))
         .collectList()
         .doOnNext(
             found -> {
@@ -132,7 +132,7 @@ final class Checkup {
   }
 
   private Mono<RemoteRegion> attach(String route, long size) {
-    return endpoint.request(route, size, Longs.CODEC, Longs.CODEC).flatMap(endpoint::attach);
+    return endpoint.request(route, size, Longs.ENCODER, Longs.DECODER).flatMap(endpoint::attach);
   }
 
   private static void compare(byte[] found, byte[] sent, String what) {

@@ -155,7 +155,7 @@ final class DemoCommand implements Callable<Integer> {
   /** Returns how many messages the peer has consumed. */
   private static long setPace(Endpoint endpoint, long perSecond) {
     return endpoint
-        .request(PacedConsumer.PACE_ROUTE, perSecond, Longs.CODEC, Longs.CODEC)
+        .request(PacedConsumer.PACE_ROUTE, perSecond, Longs.ENCODER, Longs.DECODER)
         .blockOptional()
         .orElseThrow();
   }

@@ -22,7 +22,7 @@ final class DemoPeerCommand implements Callable<Integer> {
         server
             .addRoutes(options.builder())
             .onRequest(
-                PacedConsumer.PACE_ROUTE, Longs.CODEC, Longs.CODEC, new PacedConsumer()::pace);
+                PacedConsumer.PACE_ROUTE, Longs.DECODER, Longs.ENCODER, new PacedConsumer()::pace);
     try (Node node = builder.build()) {
       Listener listener = node.listen("127.0.0.1:0").blockOptional().orElseThrow();
       server.serve(listener).onErrorComplete().subscribe();

@@ -1,26 +1,13 @@
 package io.penstock.samples.cli;
 
-import io.penstock.Bytes;
 import io.penstock.Decoder;
 import io.penstock.Encoder;
-import io.penstock.MutableBytes;
 
 /** Sends a 64-bit number as eight bytes. */
-enum Longs implements Encoder<Long>, Decoder<Long> {
-  CODEC;
+final class Longs {
+  static final Encoder<Long> ENCODER =
+      Encoder.fixed(Long.BYTES, (value, into) -> into.putLong(0, value));
+  static final Decoder<Long> DECODER = bytes -> bytes.getLong(0);
 
-  @Override
-  public int size(Long value) {
-    return Long.BYTES;
-  }
-
-  @Override
-  public void encode(Long value, MutableBytes into) {
-    into.putLong(0, value);
-  }
-
-  @Override
-  public Long decode(Bytes borrowed) {
-    return borrowed.getLong(0);
-  }
+  private Longs() {}
 }

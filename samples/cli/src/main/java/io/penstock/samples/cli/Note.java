@@ -1,8 +1,7 @@
 package io.penstock.samples.cli;
 
 import io.penstock.Bytes;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
+import io.penstock.MutableBytes;
 import java.nio.charset.StandardCharsets;
 
 /** What the two sides of a transfer tell each other, beside the file's bytes. */
@@ -32,12 +31,12 @@ record Note(Type type, long number, String text) {
   byte[] encode() {
     byte[] utf8 = text.getBytes(StandardCharsets.UTF_8);
     int length = Math.min(utf8.length, MAX_TEXT_BYTES);
-    return ByteBuffer.allocate(TEXT_AT + length)
-        .order(ByteOrder.LITTLE_ENDIAN)
-        .put((byte) type.ordinal())
-        .putLong(number)
-        .put(utf8, 0, length)
-        .array();
+    byte[] message = new byte[TEXT_AT + length];
+    MutableBytes into = MutableBytes.wrap(message);
+    into.putByte(0, (byte) type.ordinal());
+    into.putLong(NUMBER_AT, number);
+    into.put(TEXT_AT, utf8, 0, length);
+    return message;
   }
 
   static Note decode(Bytes bytes) {

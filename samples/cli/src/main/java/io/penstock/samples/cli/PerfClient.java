@@ -81,7 +81,7 @@ final class PerfClient implements AutoCloseable {
 
   private Mono<Long> ask(String route, long number) {
     return endpoint
-        .request(route, number, Longs.CODEC, Longs.CODEC)
+        .request(route, number, Longs.ENCODER, Longs.DECODER)
         .onErrorMap(
             e -> e instanceof PenstockException known && known.reason() == Reason.UNKNOWN_ROUTE,
             e -> new Failure("the peer is not `penstock perf listen`", e));

@@ -39,14 +39,14 @@ final class PerfServer {
   Node.Builder addRoutes(Node.Builder builder) {
     return builder
         .maxEndpoints(MAX_CLIENTS)
-        .onRequest(REGION_ROUTE, Longs.CODEC, Longs.CODEC, this::lend)
+        .onRequest(REGION_ROUTE, Longs.DECODER, Longs.ENCODER, this::lend)
         .onRequest(
             DEVICE_ATOMICS_ROUTE,
-            Longs.CODEC,
-            Longs.CODEC,
+            Longs.DECODER,
+            Longs.ENCODER,
             (client, size) -> lend(client, size, RegionOption.deviceAtomics()))
-        .onRequest(DECODE_ROUTE, Longs.CODEC, Longs.CODEC, PerfServer::decode)
-        .onRequest(SCATTER_ROUTE, Longs.CODEC, Longs.CODEC, this::scatter);
+        .onRequest(DECODE_ROUTE, Longs.DECODER, Longs.ENCODER, PerfServer::decode)
+        .onRequest(SCATTER_ROUTE, Longs.DECODER, Longs.ENCODER, this::scatter);
   }
 
   /** Serves clients, and emits each when it has gone. */

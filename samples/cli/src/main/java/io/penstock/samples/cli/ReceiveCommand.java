@@ -49,7 +49,7 @@ final class ReceiveCommand implements Callable<Integer> {
         Node node =
             options
                 .listeningBuilder()
-                .onRequest(Conversation.OFFER_ROUTE, Longs.CODEC, Longs.CODEC, this::answer)
+                .onRequest(Conversation.OFFER_ROUTE, Longs.DECODER, Longs.ENCODER, this::answer)
                 .build()) {
       Slots slots = new Slots(node);
       key.tryEmitValue(slots.key()).orThrow();

@@ -52,7 +52,7 @@ final class SendCommand implements Callable<Integer> {
   private RemoteRegion offer(Endpoint endpoint, long size) {
     try {
       return endpoint
-          .request(Conversation.OFFER_ROUTE, size, Longs.CODEC, Longs.CODEC)
+          .request(Conversation.OFFER_ROUTE, size, Longs.ENCODER, Longs.DECODER)
           .flatMap(endpoint::attach)
           .blockOptional()
           .orElseThrow();

@@ -104,7 +104,9 @@ class FailedTransferIT extends ProcessTestBase {
     Run receiver = penstock("receive", ANY_PORT, "out");
     try (Node node = Node.create()) {
       Endpoint endpoint = node.connect(receiver.address()).block(Run.DEADLINE);
-      endpoint.request(Conversation.OFFER_ROUTE, 5L, Longs.CODEC, Longs.CODEC).block(Run.DEADLINE);
+      endpoint
+          .request(Conversation.OFFER_ROUTE, 5L, Longs.ENCODER, Longs.DECODER)
+          .block(Run.DEADLINE);
       Flux<Note> notes = Flux.just(new Note(Note.Type.FILLED, 5), new Note(Note.Type.END, 1234));
       endpoint.send(Conversation.NOTES_ID, notes.map(Note::encode)).block(Run.DEADLINE);
 

@@ -142,8 +142,8 @@ class TransferIT extends ProcessTestBase {
         Node.builder()
             .onRequest(
                 Conversation.OFFER_ROUTE,
-                Longs.CODEC,
-                Longs.CODEC,
+                Longs.DECODER,
+                Longs.ENCODER,
                 (peer, size) -> Mono.just(new Slots(peer.node()).key()));
     try (Node node = receiver.build()) {
       Listener listener = node.listen(ANY_PORT).block(Run.DEADLINE);
