@@ -41,7 +41,7 @@ public interface Endpoint extends Caller, AutoCloseable {
    */
   Flux<byte[]> receive(int id);
 
-  /** Emits the messages of an id, each decoded in place just before it is emitted. */
+  /** Emits the messages of an id, each decoded just before it is emitted. */
   <T> Flux<T> receive(int id, Decoder<? extends T> decoder);
 
   /**

@@ -15,8 +15,10 @@ import io.penstock.Kind;
 import io.penstock.Operation;
 import io.penstock.PenstockException.Reason;
 import io.penstock.Region;
+import io.penstock.RegionOption;
 import io.penstock.RemoteRegion;
 import io.penstock.Status;
+import io.penstock.test.harness.Mode;
 import io.penstock.test.harness.OnEachTransport;
 import io.penstock.test.harness.Payloads;
 import io.penstock.test.harness.Probe;
@@ -76,6 +78,34 @@ class TryPostTest {
     assertThat(completions.values()).allMatch(Completion::isSuccess);
     assertThat(completions.values().stream().map(done -> done.operation().tag()))
         .containsExactlyInAnyOrderElementsOf(inProgress);
+  }
+
+  @OnEachTransport
+  void onlyAPutThatIsAPlainCopyAnswersOk(Rig rig) {
+    Endpoint endpoint = rig.connect();
+    Operation plain = Operation.put(rig.attach(8), 0, new byte[1]);
+    RemoteRegion shared = rig.attach(side -> side.allocate(8, RegionOption.shared()));
+    Probe<Completion> completions = Probe.on(endpoint.completions());
+
+    assertThat(onLoop(endpoint, () -> endpoint.tryPost(plain))).isEqualTo(Status.IN_PROGRESS);
+    completions.awaitValues(1);
+    assertThat(onLoop(endpoint, () -> endpoint.tryPost(Operation.put(shared, 0, new byte[1]))))
+        .isEqualTo(endpoint.transport().equals("cma") ? Status.OK : Status.IN_PROGRESS);
+    await(endpoint.flush());
+  }
+
+  @OnEachTransport(Mode.CMA)
+  void aRelayedAtomicAndAPutWaitForEachOther(Rig rig) {
+    Endpoint endpoint = rig.connect();
+    RemoteRegion remote = rig.attach(16);
+    Operation put = Operation.put(remote, 8, new byte[1]);
+    Operation add = Operation.fetchAdd(remote, 0, 1);
+
+    for (List<Operation> pair : List.of(List.of(put, add), List.of(add, put))) {
+      assertThat(onLoop(endpoint, () -> pair.stream().map(endpoint::tryPost).toList()))
+          .containsExactly(Status.IN_PROGRESS, Status.NO_RESOURCE);
+      await(endpoint.completions().next());
+    }
   }
 
   @OnEachTransport

@@ -1,6 +1,7 @@
 package io.penstock.test.docs;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import io.penstock.Node;
 import io.penstock.PenstockException.Reason;
@@ -11,13 +12,17 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import javax.tools.Diagnostic;
 import javax.tools.DiagnosticCollector;
 import javax.tools.JavaFileObject;
 import javax.tools.ToolProvider;
+import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Keeps the README and the pages under {@code docs} true to the code. */
@@ -25,6 +30,8 @@ import org.junit.jupiter.api.io.TempDir;
 class ManualTest {
   private static final Path CHECKOUT = Path.of("../..");
   private static final String CLASS_PATH = System.getProperty("java.class.path");
+  private static final Pattern OUTPUT = Pattern.compile("(?ms)^```text\\n(.*?)^```");
+  private static final String FOR_ARROW = "--add-opens=java.base/java.nio=ALL-UNNAMED";
 
   @TempDir Path classes;
 
@@ -58,6 +65,23 @@ class ManualTest {
     assertThat(read("docs/guide.md")).contains("```text\n" + output + "```");
   }
 
+  @TestFactory
+  Stream<DynamicTest> everyRecipePrintsWhatItsPageShows() throws IOException {
+    List<Example> recipes = examples("docs/recipes.md");
+    List<String> outputs =
+        OUTPUT.matcher(read("docs/recipes.md")).results().map(block -> block.group(1)).toList();
+    assertThat(recipes).isNotEmpty().hasSameSizeAs(outputs);
+    assertThat(compile(recipes)).isEmpty();
+    assertThat(read("docs/recipes.md")).contains(FOR_ARROW);
+
+    return IntStream.range(0, recipes.size())
+        .mapToObj(
+            i ->
+                dynamicTest(
+                    recipes.get(i).getName(),
+                    () -> assertThat(run(recipes.get(i), FOR_ARROW)).isEqualTo(outputs.get(i))));
+  }
+
   @Test
   void everyReasonAndEverySettingHasARow() throws IOException {
     assertThat(read("docs/errors.md"))
@@ -73,16 +97,19 @@ class ManualTest {
   private String runFirstProgram(String page) throws Exception {
     Example program = examples(page).stream().filter(Example::isProgram).findFirst().orElseThrow();
     assertThat(compile(List.of(program))).isEmpty();
+    return run(program);
+  }
+
+  private String run(Example program, String... options) throws Exception {
     Path out = classes.resolve("out");
     Path err = classes.resolve("err");
-    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    List<String> command = new ArrayList<>();
+    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    command.add("--enable-native-access=ALL-UNNAMED");
+    command.addAll(List.of(options));
+    command.addAll(List.of("-cp", classes + ":" + CLASS_PATH, program.className()));
     Process process =
-        new ProcessBuilder(
-                java,
-                "--enable-native-access=ALL-UNNAMED",
-                "-cp",
-                classes + ":" + CLASS_PATH,
-                program.className())
+        new ProcessBuilder(command)
             .redirectOutput(out.toFile())
             .redirectError(err.toFile())
             .start();
