@@ -48,6 +48,10 @@ public final class ProgressLoop implements EventLoop {
   private static final int ROUNDS_PER_TICK = 128;
 
   private static final int WORK_WEIGHT = 8;
+
+  /** While rounds take this long on average, each is followed by a look at the clock. */
+  private static final long SLOW_ROUND_NANOS = 1_000_000;
+
   private static final int MAX_HANDED_OVER = 1024;
 
   /** A loop whose own code has thrown so often without getting through to a poll is broken. */
@@ -69,6 +73,7 @@ public final class ProgressLoop implements EventLoop {
   private int activeCount;
   private int holds = 1;
   private int failures;
+  private int workWeight = WORK_WEIGHT;
   private long lastWorkNanos;
   private long lastPollNanos;
   private volatile boolean stopped;
@@ -250,7 +255,7 @@ public final class ProgressLoop implements EventLoop {
           worked = true;
           pulse.beat();
         }
-        rounds += busy ? WORK_WEIGHT : 1;
+        rounds += busy ? workWeight : 1;
         if (rounds >= ROUNDS_PER_TICK || (!busy && policy == IdlePolicy.NEVER_SPIN)) {
           tick(worked, busy);
           rounds = 0;
@@ -295,6 +300,11 @@ public final class ProgressLoop implements EventLoop {
     if (worked) {
       lastWorkNanos = now;
     }
+    // Otherwise timers, handshakes and armed endpoints would wait for many slow rounds each time.
+    long slowNanos =
+        SLOW_ROUND_NANOS * (workWeight == WORK_WEIGHT ? ROUNDS_PER_TICK / WORK_WEIGHT : 1);
+    boolean slow = busy && now - lastPollNanos >= slowNanos;
+    workWeight = slow ? ROUNDS_PER_TICK : WORK_WEIGHT;
     long spinNanos = policy == IdlePolicy.NEVER_SPIN ? 0 : SPIN_NANOS;
     boolean spinsForEver = policy == IdlePolicy.ALWAYS_SPIN;
     armSilent(now, spinsForEver ? 1_000_000_000 : spinNanos);

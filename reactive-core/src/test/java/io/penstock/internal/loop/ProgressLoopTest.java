@@ -2,10 +2,13 @@ package io.penstock.internal.loop;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.penstock.IdlePolicy;
+import io.penstock.internal.net.Poller;
 import io.penstock.internal.testing.ManualLoop;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -52,6 +55,35 @@ class ProgressLoopTest {
     assertThat(ran).containsExactly("first", "second");
     manual.pass(Duration.ofNanos(1));
     assertThat(ran).containsExactly("first", "second", "late");
+  }
+
+  @Test
+  void slowRoundsKeepNoTimerWaitingForMany() throws InterruptedException {
+    AtomicLong nanos = new AtomicLong();
+    ProgressLoop running = new ProgressLoop(Poller.create(), IdlePolicy.ADAPTIVE, nanos::get);
+    List<Integer> waiting = new ArrayList<>();
+    new LoopTask(running) {
+      private int fired;
+
+      @Override
+      protected void step() {
+        waiting.add(waiting.size() - fired);
+        running.schedule(1, () -> fired++);
+        nanos.addAndGet(Duration.ofMillis(5).toNanos());
+        if (waiting.size() < 100) {
+          schedule();
+        } else {
+          running.release();
+        }
+      }
+    }.schedule();
+
+    Thread thread = running.start("slow", error -> ran.add("broken"));
+
+    thread.join(60_000);
+    assertThat(thread.isAlive()).isFalse();
+    assertThat(ran).isEmpty();
+    assertThat(waiting.subList(20, 100)).as("timers that are due at each round").containsOnly(0);
   }
 
   @Test
