@@ -5,12 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.penstock.test.races.Tool;
 import java.io.IOException;
 import java.lang.module.ModuleFinder;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -127,18 +130,18 @@ class AdoptionTest {
                     "cma",
                     "tcp")))
         .contains("[cma" + results, "[tcp" + results);
-    assertThat(
-            run(
-                project,
-                List.of(
-                    java,
-                    "-p",
-                    path,
-                    "--add-modules=ALL-MODULE-PATH",
-                    "-m",
-                    "example/example.Adopter",
-                    "cma")))
-        .contains("[cma" + results);
+    List<String> modular = new ArrayList<>(List.of(java, "-p", path));
+    modular.addAll(moduleOptionsOfTheGuide());
+    modular.addAll(List.of("-m", "example/example.Adopter", "cma"));
+    assertThat(run(project, modular)).contains("[cma" + results);
+  }
+
+  private static List<String> moduleOptionsOfTheGuide() throws IOException {
+    Matcher command =
+        Pattern.compile("`java -p \\S+ (.*?) -m \\S+`")
+            .matcher(Files.readString(Installation.CHECKOUT.resolve("docs/guide.md")));
+    assertThat(command.find()).as("the guide has a command for the module path").isTrue();
+    return List.of(command.group(1).split(" "));
   }
 
   private static List<String> entries(Path jar) throws IOException {
