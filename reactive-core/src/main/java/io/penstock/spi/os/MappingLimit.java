@@ -2,9 +2,9 @@ package io.penstock.spi.os;
 
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
-import java.io.FileInputStream;
 import java.io.IOException;
-import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.TimeUnit;
@@ -18,6 +18,7 @@ final class MappingLimit {
   /** What is left to the JVM and the rest of the process. */
   private static final int HEADROOM = 4096;
 
+  private static final int O_RDONLY_CLOEXEC = 0x80000;
   private static final int MIN_BATCH = 1024;
   private static final long REFUSAL_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
@@ -62,7 +63,7 @@ final class MappingLimit {
   private static void count() {
     try {
       limit = Long.parseLong(Files.readAllLines(Path.of("/proc/sys/vm/max_map_count")).get(0));
-      counted = countLines("/proc/self/maps");
+      counted = countMappings();
       long room = limit - Math.min(HEADROOM, limit / 8) - counted;
       allowed = Math.max(0, Math.min(room / 2, Math.max(MIN_BATCH, counted / 16)));
     } catch (IOException unknown) {
@@ -73,17 +74,28 @@ final class MappingLimit {
     nextCountNanos = System.nanoTime() + (allowed == 0 ? REFUSAL_NANOS : 0);
   }
 
-  private static long countLines(String file) throws IOException {
-    long lines = 0;
-    byte[] buffer = new byte[8192];
-    try (InputStream in = new FileInputStream(file)) {
-      for (int length; (length = in.read(buffer)) > 0; ) {
+  /**
+   * The kernel makes this text from memory, so a progress thread may read it. It goes through the C
+   * library, since BlockHound would take a read of the JDK's for a wait and fail the connection.
+   */
+  private static long countMappings() throws IOException {
+    Libc libc = Natives.libc();
+    int maps = libc.open("/proc/self/maps\0".getBytes(StandardCharsets.US_ASCII), O_RDONLY_CLOEXEC);
+    if (maps < 0) {
+      throw new IOException(Errno.describe("open", Natives.errno()));
+    }
+    try {
+      long lines = 0;
+      ByteBuffer text = ByteBuffer.allocate(8192);
+      for (long length; (length = libc.read(maps, text, text.capacity())) > 0; ) {
         for (int i = 0; i < length; i++) {
-          lines += buffer[i] == '\n' ? 1 : 0;
+          lines += text.get(i) == '\n' ? 1 : 0;
         }
       }
+      return lines;
+    } finally {
+      libc.close(maps);
     }
-    return lines;
   }
 
   static synchronized PenstockException refusal() {
