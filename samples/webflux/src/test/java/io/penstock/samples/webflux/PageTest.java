@@ -245,14 +245,17 @@ class PageTest {
     browser.executeScript(RECORD_LINKS);
     sample.engine.handle().destroy();
     sample.engine.awaitExit();
-    awaitLink("Engine down");
-    assertThat(browser.executeScript("return [...links].join()"))
-        .asString()
-        .doesNotContain("pages");
-    deleteButton("a").click();
-    Wait.patiently().until(() -> text("blob-message").contains("failed: the engine is down"));
+    try {
+      awaitLink("Engine down");
+      assertThat(browser.executeScript("return [...links].join()"))
+          .asString()
+          .doesNotContain("pages");
+      deleteButton("a").click();
+      Wait.patiently().until(() -> text("blob-message").contains("failed: the engine is down"));
 
-    sample.startEngine();
+    } finally {
+      sample.startEngine();
+    }
     awaitLink("Engine connected");
     Wait.patiently().until(() -> text("blob-message").contains("The store is back"));
     assertThat(browser.findElements(By.className("failed"))).isEmpty();

@@ -48,13 +48,15 @@ final class EventSockets {
 
   private Mono<Void> write(WebSocketSession session, Flux<?> values) {
     AtomicReference<CloseStatus> end = new AtomicReference<>(CloseStatus.GOING_AWAY);
+    // Cached, so never cancelled: that would close the socket at once, without a code.
+    Mono<Void> left = session.receive().then().cache();
     Flux<WebSocketMessage> messages =
         values
             .doOnComplete(() -> end.set(closeStatus(HttpStatus.SERVICE_UNAVAILABLE)))
             .doOnError(error -> end.set(closeStatus(ErrorResponses.status(error))))
             .onErrorComplete()
             .transform(shutdown::ends)
-            .takeUntilOther(session.receive().then())
+            .takeUntilOther(left)
             .map(
                 value ->
                     session.bufferFactory().wrap(json.writeValueAsString(value).getBytes(UTF_8)))
