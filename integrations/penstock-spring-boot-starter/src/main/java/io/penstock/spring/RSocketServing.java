@@ -14,6 +14,7 @@ import org.springframework.boot.rsocket.autoconfigure.RSocketProperties;
 import org.springframework.boot.rsocket.server.RSocketServerCustomizer;
 import org.springframework.boot.web.server.Ssl;
 import org.springframework.core.io.buffer.NettyDataBufferFactory;
+import org.springframework.messaging.MessageHeaders;
 import org.springframework.messaging.rsocket.annotation.support.RSocketMessageHandler;
 import org.springframework.util.unit.DataSize;
 import reactor.core.publisher.Mono;
@@ -41,6 +42,8 @@ final class RSocketServing implements NodeLifecycle.RSocketHandlers {
           "spring.rsocket.server.ssl does not apply to Penstock, which would serve plain text;"
               + " set penstock.ssl.bundle, or remove those properties");
     }
+    // The first headers seed their ids from a file, which no progress thread should have to read.
+    var unused = new MessageHeaders(null);
     definition = RSocketServer.create(handler.responder());
     if (handler.getRSocketStrategies().dataBufferFactory() instanceof NettyDataBufferFactory) {
       definition.payloadDecoder(PayloadDecoder.ZERO_COPY);
