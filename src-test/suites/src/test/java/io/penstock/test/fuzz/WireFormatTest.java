@@ -41,7 +41,7 @@ class WireFormatTest {
   @Test
   void aPeerOfVersionOneIsServed() {
     assertThat(written(play(GREETING + TRY_TCP_AND_ACCEPT + packet(REQUEST))))
-        .startsWith("50454e53544f434b5e0001010401000000")
+        .startsWith("50454e53544f434b640001010401000000")
         .contains(ANSWER);
   }
 
