@@ -48,6 +48,9 @@ class AdoptionTest {
     modules.add("samples/cli");
     installation.install(modules, "-Prelease", "-DcliOnly");
     downloadedSpring = installation.hasSpring();
+    if (!downloadedSpring) {
+      installation.shareSpring();
+    }
   }
 
   @AfterAll
@@ -62,7 +65,6 @@ class AdoptionTest {
 
   @Test
   void aBootApplicationMovesItsRSocketControllerFromTcp(@TempDir Path folder) throws Exception {
-    installation.shareSpring();
     List<String> modules =
         List.of("integrations/rsocket-transport", "integrations/penstock-spring-boot-starter");
     installation.install(modules);
