@@ -30,5 +30,16 @@
         <module>penstock-spring-boot-starter</module>
       </modules>
     </profile>
+    <profile>
+      <id>spark</id>
+      <activation>
+        <property>
+          <name>!cliOnly</name>
+        </property>
+      </activation>
+      <modules>
+        <module>spark-shuffle</module>
+      </modules>
+    </profile>
   </profiles>
 </project>

@@ -1,0 +1,50 @@
+package io.penstock.spark;
+
+import static io.penstock.spark.ClusterContract.EXECUTOR_MEBIBYTES;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import org.apache.spark.SparkConf;
+import org.apache.spark.executor.ShuffleReadMetrics;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+/** What becomes of an application whose set-up Penstock does not serve. */
+@Tag("slow")
+@Tag("once")
+@Timeout(300)
+class StartUpIT {
+  private final SparkConf conf = LocalCluster.penstocksShuffle(EXECUTOR_MEBIBYTES, "tcp");
+
+  @Test
+  void withNetworkEncryptionTheDriverDoesNotStart() {
+    conf.set("spark.authenticate", "true")
+        .set("spark.authenticate.secret", "known to this test alone")
+        .set("spark.network.crypto.enabled", "true");
+
+    assertThatThrownBy(() -> new LocalCluster(conf).close())
+        .hasStackTraceContaining("spark.network.crypto.enabled is on");
+  }
+
+  @Test
+  void inLocalModeJobsRun() {
+    try (LocalCluster cluster = new LocalCluster(conf.setMaster("local[2]"))) {
+      assertThat(Job.checksums(Job.noise(cluster.session, 2, 2, 1000)))
+          .isEqualTo(Job.checksums(4, 1000));
+    }
+  }
+
+  @Test
+  @Tag("long")
+  void onSparksPathBlocksAreFetchedWithoutANode() {
+    try (LocalCluster cluster =
+        new LocalCluster(conf.set("spark.shuffle.useOldFetchProtocol", "true"))) {
+      assertThat(cluster.executors()).hasSize(2).allMatch(each -> each.gauges().isEmpty());
+      assertThat(Job.checksums(Job.noise(cluster.session, 4, 2, 1000)))
+          .isEqualTo(Job.checksums(8, 1000));
+      assertThat(LocalCluster.sum(cluster.takeTasks(), ShuffleReadMetrics::remoteBytesRead))
+          .isPositive();
+    }
+  }
+}
