@@ -16,7 +16,8 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "./bench",
     sortOptions = false,
-    description = "Measures Penstock beside Aeron, UCX, RSocket and gRPC. See docs/performance.md.")
+    description = "Measures Penstock beside Aeron, UCX, RSocket and gRPC. See docs/performance.md.",
+    footer = "%n`./bench spark` sorts with Apache Spark; see docs/spark.md.")
 final class Options {
   private static final List<String> TRANSPORTS = List.of("cma", "tcp");
 
