@@ -22,7 +22,9 @@ final class TcpLink implements Link {
   private static final int PREFIX = Integer.BYTES;
   private static final int MAX_PACKET = 64 << 10;
   private static final int MAX_GATHER = 32;
-  private static final int BUFFER = 3 * MAX_PACKET;
+
+  /** Three whole packets with their prefixes, so that one write carries all three. */
+  private static final int BUFFER = 3 * (MAX_PACKET + Long.BYTES);
 
   static final LinkLimits LIMITS =
       new LinkLimits(
