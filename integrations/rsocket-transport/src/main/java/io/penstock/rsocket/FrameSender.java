@@ -46,6 +46,7 @@ final class FrameSender implements Subscription, Encoder<FrameSender> {
   private @Nullable Subscriber<? super FrameSender> subscriber;
   private long demand;
   private boolean emitting;
+  private boolean stalled;
   private boolean finishingWhenIdle;
   private boolean ended;
 
@@ -157,7 +158,7 @@ final class FrameSender implements Subscription, Encoder<FrameSender> {
   }
 
   private void emit(Subscriber<? super FrameSender> actual) {
-    while (!ended && demand > 0 && hasFrame()) {
+    while (!ended && !stalled && demand > 0 && hasFrame()) {
       demand--;
       try {
         emitPart(actual, requireNonNull(current));
@@ -190,11 +191,39 @@ final class FrameSender implements Subscription, Encoder<FrameSender> {
     }
     prefixBytes = sentBytes == 0 && left > maxPart ? Wire.LENGTH_BYTES : 0;
     partBytes = Math.min(left, maxPart - prefixBytes);
+    boolean mayStall = partBytes < frame.readableBytes() && pendingDepth() == 0;
     actual.onNext(this);
+    if (mayStall && pendingDepth() == 1) {
+      stall();
+    }
     sentBytes += partBytes;
     if (partBytes == left) {
       releaseCurrent();
     }
+  }
+
+  private int pendingDepth() {
+    return endpoint.stats().pendingDepth();
+  }
+
+  /**
+   * Keeps the rest of its demand until the one part that waits has left. Each further part would be
+   * copied into the pending queue, and then again into the link.
+   */
+  private void stall() {
+    stalled = true;
+    endpoint
+        .pending()
+        .depth()
+        .any(depth -> depth != 1)
+        .onErrorComplete()
+        .subscribe(
+            null,
+            null,
+            () -> {
+              stalled = false;
+              drain();
+            });
   }
 
   private void releaseCurrent() {

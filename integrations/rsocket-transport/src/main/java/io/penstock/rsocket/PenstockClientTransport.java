@@ -35,7 +35,8 @@ public final class PenstockClientTransport implements ClientTransport {
   }
 
   /**
-   * Returns a transport whose buffers come from this allocator. By default they lie on the heap.
+   * Returns a transport whose buffers come from this allocator. By default short ones lie on the
+   * heap, and long ones in Netty's pool.
    */
   public PenstockClientTransport allocator(ByteBufAllocator allocator) {
     return new PenstockClientTransport(

@@ -28,7 +28,8 @@ public final class PenstockServerTransport implements ServerTransport<PenstockSe
   }
 
   /**
-   * Returns a transport whose buffers come from this allocator. By default they lie on the heap.
+   * Returns a transport whose buffers come from this allocator. By default short ones lie on the
+   * heap, and long ones in Netty's pool.
    */
   public PenstockServerTransport allocator(ByteBufAllocator allocator) {
     return new PenstockServerTransport(

@@ -81,6 +81,7 @@ class ConnectionTest {
                   PenstockClientTransport.create(fixture.clientNode, server.address())));
       assertEchoes(client, 1);
       assertEchoes(client, 10_000);
+      assertEchoes(client, 70_000);
     }
   }
 
@@ -228,6 +229,29 @@ class ConnectionTest {
               .bind(PenstockServerTransport.create(fixture.serverNode, "unix:" + socket)));
       assertThat(get(fixture.clientTransport("unix:" + socket).connect()).remoteAddress())
           .isEqualTo(UnixDomainSocketAddress.of(socket));
+    }
+  }
+
+  @OnBothTransports
+  void aFullLinkMakesACopyOfOnePartOnly(String transport) {
+    try (var fixture = new Fixture(transport, node -> node.window(16 << 20))) {
+      List<DuplexConnection> ends = fixture.bareConnection();
+      Endpoint sender = fixture.clientNode.endpoints().get(0);
+      var lengths =
+          ends.get(1).receive().map(ByteBuf::readableBytes).take(2).collectList().toFuture();
+      CompletableFuture<Void> resumed = new CompletableFuture<>();
+      fixture.serverNode.endpoints().get(0).scheduler().schedule(resumed::join);
+      try {
+        ends.get(0).sendFrame(1, frame(fixture, 15 << 20));
+        ends.get(0).sendFrame(1, frame(fixture, 15 << 20));
+
+        assertThat(get(sender.pending().depth().filter(depth -> depth > 0).next())).isOne();
+      } finally {
+        resumed.complete(null);
+      }
+      assertThat(lengths)
+          .succeedsWithin(DEADLINE)
+          .isEqualTo(List.of((15 << 20) + 6, (15 << 20) + 6));
     }
   }
 }
