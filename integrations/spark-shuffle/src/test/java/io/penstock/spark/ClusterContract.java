@@ -62,6 +62,8 @@ abstract class ClusterContract {
                     .set("spark.shuffle.io.retryWait", "1s")
                     .set("spark.reducer.maxSizeInFlight", "1m")
                     .set("spark.network.maxRemoteBlockSizeFetchToMem", "512k")));
+    // An executor registers before it takes tasks, and a first job could run on the other alone.
+    assertThat(cluster.executors()).hasSize(2);
   }
 
   @AfterAll
