@@ -25,6 +25,8 @@ final class Contest implements AutoCloseable {
   /** The share of a core that waiting contestants may use before the row gets a note. */
   private static final double MOST_BYSTANDER_CPU = 0.03;
 
+  private static final double MOST_STOLEN_CPU = 0.05;
+
   /** The share of a typical timed round that compilers may work before the row gets a note. */
   private static final double MOST_COMPILATION = 0.25;
 
@@ -179,6 +181,7 @@ final class Contest implements AutoCloseable {
   void run() {
     List<Entrant> order = new ArrayList<>(entrants.keySet());
     long bystanderNanos = 0;
+    long stolenBefore = Machine.stolenNanos();
     long start = System.nanoTime();
     for (int round = 0; round < schedule.rounds(); round++) {
       for (Entrant entrant : order) {
@@ -192,6 +195,10 @@ final class Contest implements AutoCloseable {
     double share = (double) bystanderNanos / (System.nanoTime() - start);
     if (share > MOST_BYSTANDER_CPU) {
       note("contestants used " + Math.round(100 * share) + "% of a core while they waited");
+    }
+    double stolen = (double) (Machine.stolenNanos() - stolenBefore) / (System.nanoTime() - start);
+    if (stolen > MOST_STOLEN_CPU) {
+      note("the hypervisor took " + Math.round(100 * stolen) + "% of a core for other guests");
     }
     noteCompilation();
     if (schedule.rounds() != options.rounds) {

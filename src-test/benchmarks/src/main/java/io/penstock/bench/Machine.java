@@ -36,6 +36,16 @@ final class Machine {
         System.getProperty("java.version"));
   }
 
+  /** Returns for how long the hypervisor has kept this guest's CPUs from running, all together. */
+  static long stolenNanos() {
+    return stolenNanos(lines("/proc/stat").get(0));
+  }
+
+  /** The eighth number of the line counts that, in hundredths of a second. */
+  static long stolenNanos(String cpuLine) {
+    return Long.parseLong(cpuLine.split(" +", -1)[8]) * 10_000_000;
+  }
+
   /** Returns the versions of the peers. */
   static String peers() {
     String ucx;

@@ -190,4 +190,9 @@ class BenchTest {
     Figure figure = Figure.ratio(name, Unit.CALLS, List.of(2 * ratio), "peer", List.of(2.0), null);
     return new Results.Row(name, false, List.of(figure), List.of(), List.of());
   }
+
+  @Test
+  void stolenTimeIsTheEighthCounter() {
+    assertThat(Machine.stolenNanos("cpu  1 2 3 4 5 6 7 250 9 10")).isEqualTo(2_500_000_000L);
+  }
 }

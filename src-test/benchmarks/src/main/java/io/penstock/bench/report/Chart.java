@@ -70,7 +70,10 @@ public final class Chart {
     for (int power = lowestPower; power <= highestPower; power++) {
       long x = x(Math.pow(2, power));
       svg.box(x, x + 1, TOP, bottom - TOP, power == 0 ? "#666" : "#ddd");
-      svg.text(x, bottom + 18, "middle", power < 0 ? "1/" + (1 << -power) : (1 << power) + "×");
+      // On a long axis, every second label is all that fits.
+      if (power % 2 == 0 || highestPower - lowestPower <= 10) {
+        svg.text(x, bottom + 18, "middle", power < 0 ? "1/" + (1 << -power) : (1 << power) + "×");
+      }
     }
     for (int i = 0; i < figures.size(); i++) {
       bar(figures.get(i), TOP + LINE * i + LINE / 2);
