@@ -20,22 +20,30 @@ final class RSocketRows {
   /** A kind of request, and how many times as fast it should be. */
   private record Kind(String work, Shape shape, double target) {}
 
-  private static final List<Kind> KINDS =
-      List.of(
-          new Kind("64 B requests, 32 at once", CallRows.MANY_SMALL, 3),
-          new Kind("one 64 B request", Shape.SMALL, 15),
-          new Kind("1 MiB requests, 4 at once", new Shape(1 << 20, 4), 2));
-
   private RSocketRows() {}
 
   static List<Figure> requests(Contest contest) {
+    return compare(
+        contest,
+        List.of(
+            new Kind("64 B requests, 32 at once", CallRows.MANY_SMALL, 3),
+            new Kind("one 64 B request", Shape.SMALL, 15)));
+  }
+
+  /** Long frames take other paths, which need a whole warm-up of their own. */
+  static List<Figure> largeRequests(Contest contest) {
+    return compare(
+        contest, List.of(new Kind("1 MiB requests, 4 at once", new Shape(1 << 20, 4), 2)));
+  }
+
+  private static List<Figure> compare(Contest contest, List<Kind> kinds) {
     contest.reschedule(Schedule::withLongerWarmUp);
-    List<Shape> shapes = KINDS.stream().map(Kind::shape).toList();
+    List<Shape> shapes = kinds.stream().map(Kind::shape).toList();
     Map<Shape, Entrant> tcp = contest.peer(Workload.RSOCKET_CALLS, shapes);
     Map<Shape, Entrant> ours =
         contest.enter(contest.start(Workload.RSOCKET_PENSTOCK_CALLS, SITE), shapes);
     contest.run();
-    return KINDS.stream()
+    return kinds.stream()
         .map(
             kind ->
                 Figure.ratio(

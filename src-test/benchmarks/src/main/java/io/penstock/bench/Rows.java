@@ -59,6 +59,7 @@ final class Rows {
     rows.put("tls-calls", TlsRows::calls);
     rows.put("tls-bulk", TlsRows::bulk);
     rows.put("rsocket-requests", RSocketRows::requests);
+    rows.put("rsocket-large", RSocketRows::largeRequests);
     rows.put("rsocket-stream", RSocketRows::stream);
     rows.put("delayed-stream", DelayedRows::stream);
     rows.put("delayed-id", DelayedRows::id);
