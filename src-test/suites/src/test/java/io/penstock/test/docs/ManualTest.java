@@ -27,6 +27,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Keeps the README and the pages under {@code docs} true to the code. */
 @Tag("once")
+@Tag("slow")
 class ManualTest {
   private static final Path CHECKOUT = Path.of("../..");
   private static final String CLASS_PATH = System.getProperty("java.class.path");

@@ -25,6 +25,7 @@ import reactor.core.publisher.Mono;
 
 /** Many clients at once, as after a listener's restart. */
 @Tag("once")
+@Tag("slow")
 class CrowdTest {
   /** Has every client make a call, and keeps all connected until the last has. */
   private static void connectAtOnce(Side side, String address, int clients) {

@@ -32,6 +32,7 @@ import org.testng.SkipException;
  * failure. Only rules that need more elements than a publisher can have are left out.
  */
 @Tag("once")
+@Tag("slow")
 class ReactiveStreamsTckTest {
   private static final long QUIET_MILLIS = 15;
   private static final long POLL_MILLIS = 5;
