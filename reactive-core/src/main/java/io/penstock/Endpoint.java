@@ -128,9 +128,7 @@ public interface Endpoint extends Caller, AutoCloseable {
    * never waits for the progress thread, so off that thread it may trail by a moment.
    */
   default List<Lane> lanes() {
-    throw new PenstockException(
-        PenstockException.Reason.UNSUPPORTED,
-        getClass().getName() + " shows no lanes; use an endpoint of a Node");
+    throw Defaults.unsupported(this, "lanes");
   }
 
   /**
@@ -147,9 +145,7 @@ public interface Endpoint extends Caller, AutoCloseable {
    * run for ever can end on it. A peer of release 0.1.0 gives no notice until its own work is done.
    */
   default Mono<Void> onDraining() {
-    throw new PenstockException(
-        PenstockException.Reason.UNSUPPORTED,
-        getClass().getName() + " gives no notice of draining; use an endpoint of a Node");
+    throw Defaults.unsupported(this, "onDraining");
   }
 
   /**

@@ -49,9 +49,7 @@ public interface Node extends AutoCloseable {
    * @throws PenstockException if there is no address, one is malformed, or the node is closed
    */
   default Client client(String... addresses) {
-    throw new PenstockException(
-        PenstockException.Reason.UNSUPPORTED,
-        getClass().getName() + " has no clients; use Node.create()");
+    throw Defaults.unsupported(this, "client");
   }
 
   /**
@@ -61,16 +59,12 @@ public interface Node extends AutoCloseable {
    * @throws PenstockException if the node is closed
    */
   default Client client(Publisher<? extends Collection<String>> addresses) {
-    throw new PenstockException(
-        PenstockException.Reason.UNSUPPORTED,
-        getClass().getName() + " has no clients; use Node.create()");
+    throw Defaults.unsupported(this, "client");
   }
 
   /** Returns the endpoints that have not ended, whoever connected them, oldest first. */
   default List<Endpoint> endpoints() {
-    throw new PenstockException(
-        PenstockException.Reason.UNSUPPORTED,
-        getClass().getName() + " has no list of endpoints; use Node.create()");
+    throw Defaults.unsupported(this, "endpoints");
   }
 
   /**
@@ -213,9 +207,7 @@ public interface Node extends AutoCloseable {
      * share a quarter of the JVM's maximum heap.
      */
     default Builder receiveMemory(long bytes) {
-      throw new PenstockException(
-          PenstockException.Reason.UNSUPPORTED,
-          getClass().getName() + " has no receiveMemory; use Node.builder()");
+      throw Defaults.unsupported(this, "receiveMemory");
     }
 
     /** Sets the longest message that this node takes. Default 64 MiB; 1 GiB at most. */
@@ -295,9 +287,7 @@ public interface Node extends AutoCloseable {
      * the listener's. By default the system chooses.
      */
     default Builder rdmaTrafficClass(int trafficClass) {
-      throw new PenstockException(
-          PenstockException.Reason.UNSUPPORTED,
-          getClass().getName() + " has no rdmaTrafficClass; use Node.builder()");
+      throw Defaults.unsupported(this, "rdmaTrafficClass");
     }
 
     /** Serves {@link Endpoint#request} on a route. An empty {@code Mono} arrives as one. */
@@ -334,18 +324,14 @@ public interface Node extends AutoCloseable {
 
     /** Adds an interceptor of the calls that peers make. The first that is added runs first. */
     default Builder interceptIncoming(Interceptor interceptor) {
-      throw new PenstockException(
-          PenstockException.Reason.UNSUPPORTED,
-          getClass().getName() + " has no interceptors; use Node.builder()");
+      throw Defaults.unsupported(this, "interceptIncoming");
     }
 
     /**
      * Adds an interceptor of the calls that this node makes. The first that is added runs first.
      */
     default Builder interceptOutgoing(Interceptor interceptor) {
-      throw new PenstockException(
-          PenstockException.Reason.UNSUPPORTED,
-          getClass().getName() + " has no interceptors; use Node.builder()");
+      throw Defaults.unsupported(this, "interceptOutgoing");
     }
 
     /**
@@ -354,9 +340,7 @@ public interface Node extends AutoCloseable {
      * is. By default the caller gets {@code REMOTE_FAILURE}, with the error's text.
      */
     default Builder onHandlerError(BiFunction<Call, Throwable, PenstockException> mapper) {
-      throw new PenstockException(
-          PenstockException.Reason.UNSUPPORTED,
-          getClass().getName() + " has no onHandlerError; use Node.builder()");
+      throw Defaults.unsupported(this, "onHandlerError");
     }
 
     /** Starts a node with these settings. */

@@ -26,8 +26,6 @@ public interface NodeStats {
    * what ended endpoints left unread.
    */
   default long heldBytes() {
-    throw new PenstockException(
-        PenstockException.Reason.UNSUPPORTED,
-        getClass().getName() + " does not count held bytes; use Node.stats()");
+    throw Defaults.unsupported(this, "heldBytes");
   }
 }
