@@ -324,7 +324,8 @@ final class CallStream
   public void abort(Throwable error, boolean atOnce) {
     if (claim()) {
       input = Input.ABANDONED;
-    } else if (atOnce && input == Input.OPEN) {
+    } else if (input == Input.OPEN && (atOnce || receiveLane.carriesRequest())) {
+      // A request that still waits must not start a handler whose result nobody could get.
       input = Input.RELEASED;
     }
     if (input == Input.OPEN) {

@@ -122,6 +122,10 @@ public final class ReceiveLane {
     return ended;
   }
 
+  public boolean carriesRequest() {
+    return content == Content.REQUEST;
+  }
+
   /** Returns whether a whole message waits. */
   public boolean hasUnread() {
     return !unread.isEmpty();

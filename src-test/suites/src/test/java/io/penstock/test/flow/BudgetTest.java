@@ -219,6 +219,42 @@ class BudgetTest {
   }
 
   @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aRequestThatWaitsForRepliesToLeaveIsNotHandledOnceItsCallHasFailed(boolean byDraining) {
+    AtomicLong handled = new AtomicLong();
+    Cluster.Host server =
+        cluster.host(
+            builder ->
+                builder
+                    .receiveMemory(MIB)
+                    .drainTimeout(Duration.ofSeconds(1))
+                    .onRequest(
+                        "big",
+                        (from, message) -> {
+                          handled.incrementAndGet();
+                          return Mono.just(new byte[2 * MIB]);
+                        }));
+    Cluster.Ends ends = cluster.connect(cluster.host(), server);
+    Probe.on(ends.client().request("big", new byte[1]), 0);
+    cluster.roundTrips(2);
+    for (int length : List.of(1, 100 * KIB, MIB)) {
+      call(ends.client(), "big", 1, length);
+    }
+    cluster.roundTrips(3);
+    assertThat(handled).hasValue(1);
+
+    if (byDraining) {
+      Probe.on(ends.server().closeGracefully());
+    } else {
+      ends.client().close();
+    }
+    cluster.pass(Duration.ofSeconds(3));
+
+    assertThat(handled).hasValue(1);
+    assertThat(server.heldBytes()).isZero();
+  }
+
+  @ParameterizedTest
   @ValueSource(strings = {"0", "1000", "8 1100", "1 248 257 760 1025"})
   void unreadMessagesTakeAboutWhatIsCounted(String lengths) {
     List<byte[]> cycle =
