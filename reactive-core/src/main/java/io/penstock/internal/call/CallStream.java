@@ -196,7 +196,10 @@ final class CallStream
   @Override
   public void onFinished(InFlightOperation message) {
     PenstockException error = message.error();
-    if (output == Output.OPEN && error != null) {
+    if (output == Output.OPEN && error != null && incoming != null && table.isCut()) {
+      // The reply was lost with its endpoint, which is no failure of the handler.
+      abort(error, false);
+    } else if (output == Output.OPEN && error != null) {
       // A handler waits for its request, and the peer has seen none of this one.
       fail(incoming == null && !message.isBegun() ? Errors.neverStarted(error) : error);
     } else if (output == Output.OPEN) {

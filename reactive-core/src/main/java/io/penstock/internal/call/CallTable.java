@@ -133,6 +133,11 @@ public final class CallTable {
     }
   }
 
+  /** Returns whether the endpoint lets no work go on. */
+  boolean isCut() {
+    return lifecycle.isCut();
+  }
+
   /** Tells the peer why its call has ended. */
   void writeError(int id, PenstockException error) {
     ErrorFrame.write(writer, Frame.ERROR, id, error);

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.Bytes;
 import io.penstock.Endpoint;
+import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
 import io.penstock.test.harness.Probe;
 import io.penstock.test.harness.Resources;
@@ -252,6 +253,31 @@ class BudgetTest {
 
     assertThat(handled).hasValue(1);
     assertThat(server.heldBytes()).isZero();
+  }
+
+  @Test
+  void aReplyThatIsLostWithItsCallerIsNoFailureOfTheHandler() {
+    List<Throwable> reported = new ArrayList<>();
+    Cluster.Host server =
+        cluster.host(
+            builder ->
+                builder
+                    .onRequest("big", (from, message) -> Mono.just(new byte[3 * MIB]))
+                    .onHandlerError(
+                        (call, error) -> {
+                          reported.add(error);
+                          return new PenstockException(Reason.REMOTE_FAILURE, "mapped");
+                        }));
+    Endpoint client = cluster.connect(cluster.host(), server).client();
+    // A reply goes one way if its request came as one frame, and another if not.
+    Probe.on(client.request("big", new byte[1]), 0);
+    Probe.on(client.request("echo", new byte[3 * MIB]), 0);
+    cluster.roundTripsUntil(() -> server.heldBytes() > 9 * MIB);
+
+    client.close();
+    cluster.roundTripsUntil(() -> server.heldBytes() == 0);
+
+    assertThat(reported).isEmpty();
   }
 
   @ParameterizedTest
