@@ -111,7 +111,13 @@ public final class Reservation {
    * Notes that the message has outlived its endpoint, and gives up its room among large messages.
    */
   public void orphan() {
-    account.budget.update(() -> drop(Claim.LARGE_ROOM));
+    account.budget.update(
+        () -> {
+          // From here on, only the last resort bounds staged memory.
+          if (drop(Claim.LARGE_ROOM)) {
+            take(Claim.HEAP);
+          }
+        });
     park();
   }
 

@@ -316,6 +316,29 @@ class BudgetTest {
     }
   }
 
+  @Test
+  void stagedMessagesThatOutliveTheirEndpointsCountForTheLastResort() {
+    Cluster.Host server = cluster.host(builder -> {}, 6 * MIB);
+    List<Endpoint> ended = new ArrayList<>();
+
+    for (int peer = 0; peer < 4; peer++) {
+      Cluster.Ends ends = cluster.connect(cluster.host(), server);
+      Probe.on(ends.client().send(1, new byte[2 * MIB]));
+      Probe<Long> reader = Probe.on(ends.server().receive(1, Bytes::size));
+      cluster.roundTripsUntil(() -> server.reservedBytes() > 0);
+      reader.cancel();
+      cluster.roundTripsOf(ends.client().closeGracefully());
+      cluster.roundTrips(1);
+      ended.add(ends.server());
+
+      assertThat(server.heldBytes()).isLessThanOrEqualTo(6 * MIB);
+    }
+
+    Probe<byte[]> late = Probe.on(ended.get(0).receive(1));
+    cluster.roundTripsUntil(late::hasEnded);
+    assertReason(late.awaitError(), Reason.LIMIT_EXCEEDED);
+  }
+
   /** Has a new peer fill some ids that nobody reads, and returns the server's end. */
   private Endpoint fill(Cluster.Host server, int ids, boolean close) {
     Cluster.Ends ends = cluster.connect(cluster.host(), server);
