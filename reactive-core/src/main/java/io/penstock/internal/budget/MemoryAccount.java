@@ -5,7 +5,9 @@ import io.penstock.internal.loop.LoopTask;
 import io.penstock.internal.loop.ProgressLoop;
 import java.lang.ref.Cleaner;
 import java.lang.ref.WeakReference;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -56,6 +58,9 @@ public final class MemoryAccount {
 
   /** How many large requests take room, inside the budget or outside. */
   int countedRequests;
+
+  /** The large requests in its share whose replies have yet to leave, and since when, in order. */
+  final Map<Reservation, Long> answered = new LinkedHashMap<>();
 
   /** Whether the last resort has chosen this. The guard's lock guards it. */
   boolean evicted;

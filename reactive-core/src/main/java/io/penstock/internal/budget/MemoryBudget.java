@@ -199,6 +199,7 @@ public final class MemoryBudget {
                 .forEach(first -> account.node.relieve(first, nowNanos));
             for (Reservation first : account.waiting(true).stream().limit(1).toList()) {
               account.node.relieve(first, nowNanos);
+              UnansweredRequests.excuseAnswered(account, nowNanos);
               // Excusing makes no room among large messages.
               if (account.node.hasRoom(first)) {
                 unanswered.excuseOne(

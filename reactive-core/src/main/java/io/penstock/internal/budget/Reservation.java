@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * parked      whole but unread: no FILLING; a message moves from OUTSIDE to SHARE, a request
  *             drops LARGE_ROOM
  * delivered   a request, now with its handler: no FILLING and no LARGE_ROOM
- * excused     its handler has held up other requests: no SHARE and no OUTSIDE
+ * excused     its handler or its reply has held up other requests: no SHARE and no OUTSIDE
  * answered    no HEAP, since it is garbage or has become the reply
  * released    none
  * </pre>
@@ -161,6 +161,9 @@ public final class Reservation {
           () -> {
             drop(Claim.HEAP);
             account.budget.unanswered.onAnswered(this, now);
+            if (claims.contains(Claim.SHARE)) {
+              account.answered.put(this, now);
+            }
           });
     }
   }
@@ -171,6 +174,7 @@ public final class Reservation {
     account.budget.update(
         () -> {
           account.waiting(request).remove(this);
+          account.answered.remove(this);
           account.node.onLeft(this);
           for (Claim claim : Claim.values()) {
             drop(claim);

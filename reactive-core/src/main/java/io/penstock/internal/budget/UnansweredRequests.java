@@ -2,6 +2,7 @@ package io.penstock.internal.budget;
 
 import io.penstock.spi.os.Sizes;
 import java.util.LinkedHashSet;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -62,6 +63,21 @@ final class UnansweredRequests {
     counted.remove(request);
     all.onAnswered(nowNanos);
     request.account.silence.onAnswered(nowNanos);
+  }
+
+  /**
+   * Stops counting an account's requests whose replies its peer does not take. That needs no pace,
+   * since the replies count by themselves.
+   */
+  static void excuseAnswered(MemoryAccount waiting, long nowNanos) {
+    for (var each = waiting.answered.entrySet().iterator(); each.hasNext(); ) {
+      Map.Entry<Reservation, Long> oldest = each.next();
+      if (nowNanos - oldest.getValue() < STALL_NANOS) {
+        return;
+      }
+      oldest.getKey().excuse();
+      each.remove();
+    }
   }
 
   /**

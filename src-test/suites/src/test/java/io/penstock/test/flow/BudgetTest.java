@@ -219,6 +219,21 @@ class BudgetTest {
     assertThat(other.hasEnded()).isTrue();
   }
 
+  @Test
+  void aReplyThatIsNotTakenKeepsItsEndpointsShareForTenSeconds() {
+    Endpoint client = cluster.connect(cluster.host(), slowServer(BUDGET)).client();
+    Probe.on(client.request("echo", new byte[6 * MIB]), 0);
+    cluster.roundTrips(5);
+
+    Probe<Long> next = call(client, "length", 1, 6 * MIB);
+
+    cluster.pass(Duration.ofSeconds(9));
+    assertThat(next.hasEnded()).isFalse();
+    cluster.pass(Duration.ofSeconds(3));
+    assertThat(next.hasEnded()).isTrue();
+    assertThat(next.awaitComplete()).containsExactly(1L);
+  }
+
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void aRequestThatWaitsForRepliesToLeaveIsNotHandledOnceItsCallHasFailed(boolean byDraining) {
