@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 
 /** One line of {@code src-test/releases}. */
 public record Release(String version) {
-  static List<Release> all() throws IOException {
+  public static List<Release> all() throws IOException {
     return Files.readAllLines(Path.of("../releases")).stream()
         .filter(line -> !line.isBlank() && !line.startsWith("#"))
         .map(line -> new Release(line.split("\\s", 2)[0]))
@@ -49,7 +49,7 @@ public record Release(String version) {
   }
 
   /** Returns this JVM's class path, with the release in the place of main's library. */
-  List<String> classPath() throws IOException {
+  public List<String> classPath() throws IOException {
     List<String> entries = new ArrayList<>(mainClassPath());
     for (Path module : Library.locations()) {
       Path real = module.toRealPath();

@@ -3,6 +3,7 @@ package io.penstock.test.soak;
 import static io.penstock.test.harness.Payloads.inOrder;
 import static io.penstock.test.harness.Payloads.numbered;
 import static io.penstock.test.harness.Scale.KIB;
+import static io.penstock.test.harness.Scale.MIB;
 import static io.penstock.test.harness.Waits.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -12,7 +13,6 @@ import io.penstock.PenstockException.Reason;
 import io.penstock.Region;
 import io.penstock.RegionOption;
 import io.penstock.RemoteRegion;
-import io.penstock.test.harness.Mode;
 import io.penstock.test.harness.Side;
 import io.penstock.test.harness.Source;
 import java.util.Map;
@@ -38,24 +38,25 @@ final class Workload {
   private final long slot;
   private final Map<String, AtomicLong> lanes = new ConcurrentHashMap<>();
 
-  private Workload(Endpoint endpoint, Mode mode) {
-    this.slot = (long) mode.ordinal() * SLOT;
+  private Workload(Endpoint endpoint, int slot) {
+    this.slot = (long) slot * SLOT;
     this.endpoint = endpoint;
   }
 
-  /** Allocates the regions with the keys 0 and 1, which have a slot for each mode. */
-  static void offerRegions(Side side) {
-    side.allocate((long) SLOT * Mode.values().length, RegionOption.key(0));
-    side.allocate((long) SLOT * Mode.values().length, RegionOption.key(1), RegionOption.shared());
+  /** Allocates the regions with the keys 0 and 1, which have a slot for each peer. */
+  static void offerRegions(Side side, int peers) {
+    side.allocate((long) SLOT * peers, RegionOption.key(0));
+    side.allocate((long) SLOT * peers, RegionOption.key(1), RegionOption.shared());
   }
 
-  static void start(Endpoint endpoint, Mode mode) {
-    new Workload(endpoint, mode).run();
+  static void start(Endpoint endpoint, int slot) {
+    new Workload(endpoint, slot).run();
   }
 
   private void run() {
     RUNNING.add(this);
-    Flux<byte[]> messages = Flux.range(0, Integer.MAX_VALUE).map(n -> numbered(n, length(n)));
+    Flux<byte[]> messages =
+        Flux.range(0, Integer.MAX_VALUE).map(n -> numbered(n, messageLength(n)));
     Mono.whenDelayError(
             endpoint.send(1, messages).onErrorResume(Workload::ended),
             lane("messages", inOrder(endpoint.receive(1))),
@@ -79,6 +80,11 @@ final class Workload {
   private static int length(int number) {
     SplittableRandom random = new SplittableRandom(number);
     return 8 + random.nextInt(number % 50 == 49 ? SLOT - 16 : 1 << random.nextInt(14));
+  }
+
+  /** A few are longer than all the credit that an endpoint can have for calls. */
+  private static int messageLength(int number) {
+    return number % 500 == 99 ? 3 * MIB + number % KIB : length(number);
   }
 
   private Flux<Long> putAndGet(long key) {

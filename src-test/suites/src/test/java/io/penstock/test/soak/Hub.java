@@ -1,0 +1,62 @@
+package io.penstock.test.soak;
+
+import static io.penstock.test.harness.Waits.await;
+import static io.penstock.test.harness.Waits.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.penstock.Listener;
+import io.penstock.Node;
+import io.penstock.NodeStats;
+import io.penstock.test.harness.Footprint;
+import io.penstock.test.harness.Mode;
+import io.penstock.test.harness.Resources;
+import io.penstock.test.harness.Scale;
+import io.penstock.test.harness.Side;
+import java.util.List;
+
+/** The nodes of the soak's one lasting process. TLS is a setting of a node, so there are two. */
+final class Hub {
+  private final Listening plain;
+  private final Listening encrypted;
+
+  Hub(Side side, int spokes) {
+    plain = listen(side, Mode.TCP, spokes);
+    encrypted = listen(side, Mode.TLS, spokes);
+  }
+
+  private static Listening listen(Side side, Mode mode, int spokes) {
+    String[] transports =
+        mode == Mode.TLS ? new String[] {"tcp"} : new String[] {"cma", "verbs", "tcp"};
+    Node node =
+        side.start(mode, builder -> builder.threads(2).allowPtrace().transports(transports));
+    Workload.offerRegions(side, spokes);
+    Listener listener = await(node.listen(Scale.anyPort()));
+    listener.accept().subscribe(endpoint -> Workload.start(endpoint, 0));
+    return new Listening(node, listener.address());
+  }
+
+  String addressFor(Mode mode) {
+    return (mode == Mode.TLS ? encrypted : plain).address();
+  }
+
+  /** Waits until the nodes hold nothing for the spokes, which are dead, and measures. */
+  Footprint atRest() {
+    Workload.assertEveryLaneMoves(0);
+    for (Listening each : List.of(plain, encrypted)) {
+      eventually(
+          () -> {
+            // What an ended endpoint left unread counts until the endpoint is collected. The
+            // collection also lets cleaners release native memory.
+            Resources.liveHeap();
+            NodeStats stats = each.node().stats();
+            assertThat(stats.endpoints()).as("endpoints").isZero();
+            assertThat(stats.regions()).as("regions").isEqualTo(Workload.OFFERED_REGIONS);
+            assertThat(stats.reservedBytes()).as("reserved bytes").isZero();
+            assertThat(stats.heldBytes()).as("held bytes").isZero();
+          });
+    }
+    return Footprint.now();
+  }
+
+  private record Listening(Node node, String address) {}
+}
