@@ -5,13 +5,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.penstock.Kind;
 import io.penstock.Stats;
 import io.penstock.Tier;
+import io.penstock.test.harness.Peer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Runs core over a simulated card. Repeat one run with {@code -Dpenstock.simulation.seed=N}. */
 class SimulationTest {
+  private static final long MANY_SEEDS = 100_000;
+
   @Test
   void theModelHolds() {
     Long chosen = Long.getLong("penstock.simulation.seed");
@@ -41,9 +45,29 @@ class SimulationTest {
   @Test
   @Tag("long")
   void theModelHoldsForAHundredThousandSeeds() {
-    for (long seed = 0; seed < 100_000; seed++) {
-      check(seed);
+    // Runs share the library's static state, so each core gets a JVM.
+    int cores = Runtime.getRuntime().availableProcessors();
+    assertThat(
+            IntStream.range(0, cores).parallel().mapToLong(core -> checkEvery(cores, core)).sum())
+        .isEqualTo(MANY_SEEDS);
+  }
+
+  /** Checks every nth seed in a new JVM, and returns how many those were. */
+  private static long checkEvery(int nth, int first) {
+    long checked = 0;
+    try (Peer jvm =
+        new Peer(
+            List.of(),
+            "-ea",
+            "-XX:TieredStopAtLevel=4",
+            "-Dorg.slf4j.simpleLogger.defaultLogLevel=off")) {
+      for (long next = first; next < MANY_SEEDS; next += nth) {
+        long seed = next;
+        jvm.tell(side -> check(seed));
+        checked++;
+      }
     }
+    return checked;
   }
 
   private static Run check(long seed) {
