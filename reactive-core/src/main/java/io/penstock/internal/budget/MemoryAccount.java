@@ -1,7 +1,8 @@
 package io.penstock.internal.budget;
 
+import static java.util.Objects.requireNonNull;
+
 import io.penstock.PenstockException;
-import io.penstock.internal.loop.LoopTask;
 import io.penstock.internal.loop.ProgressLoop;
 import java.lang.ref.Cleaner;
 import java.lang.ref.WeakReference;
@@ -16,7 +17,8 @@ import org.jspecify.annotations.Nullable;
  * progress thread calls the public methods.
  *
  * <p>The budget reaches this, so this must not reach the endpoint: one that has ended with unread
- * messages counts until they are read, or until the collector finds that nobody can read them.
+ * messages counts until they are read, or until the collector finds that nobody can read them. Nor
+ * may it reach the loop, whose timers and tasks can lead to the endpoint long after it has stopped.
  */
 public final class MemoryAccount {
   private static final Cleaner CLEANER = Cleaner.create();
@@ -33,9 +35,10 @@ public final class MemoryAccount {
   final MemoryBudget budget;
   final NodeMemory node;
   final UnansweredRequests.Silence silence = new UnansweredRequests.Silence();
-  private final ProgressLoop loop;
+  private final WeakReference<ProgressLoop> loop;
   private final WeakReference<Holder> holder;
-  private final LoopTask publisher;
+  private final Runnable publisher = this::publishScheduled;
+  private boolean scheduled;
   private long unpublished;
   private long unpublishedRequests;
   private boolean watching;
@@ -67,16 +70,14 @@ public final class MemoryAccount {
 
   public MemoryAccount(NodeMemory node, ProgressLoop loop, Holder holder) {
     this.node = node;
-    this.loop = loop;
+    this.loop = new WeakReference<>(loop);
     this.holder = new WeakReference<>(holder);
     budget = node.budget;
-    publisher =
-        new LoopTask(loop) {
-          @Override
-          protected void step() {
-            publish();
-          }
-        };
+  }
+
+  /** Whoever still works with this has the endpoint, and that keeps its loop. */
+  private ProgressLoop loop() {
+    return requireNonNull(loop.get());
   }
 
   /**
@@ -86,8 +87,9 @@ public final class MemoryAccount {
     unpublished += bytes;
     if (Math.abs(unpublished) >= MAX_UNPUBLISHED) {
       publish();
-    } else {
-      publisher.schedule();
+    } else if (!scheduled) {
+      loop().execute(publisher);
+      scheduled = true;
     }
   }
 
@@ -95,6 +97,11 @@ public final class MemoryAccount {
   public void holdRequest(long bytes) {
     unpublishedRequests += bytes;
     hold(bytes);
+  }
+
+  private void publishScheduled() {
+    scheduled = false;
+    publish();
   }
 
   private void publish() {
@@ -190,12 +197,13 @@ public final class MemoryAccount {
       watching = isWaiting();
     }
     if (watching) {
-      loop.schedule(
-          UnansweredRequests.PACE_NANOS,
-          () -> {
-            budget.relieve(nanoTime());
-            watch();
-          });
+      loop()
+          .schedule(
+              UnansweredRequests.PACE_NANOS,
+              () -> {
+                budget.relieve(nanoTime());
+                watch();
+              });
     }
   }
 
@@ -278,6 +286,6 @@ public final class MemoryAccount {
   }
 
   long nanoTime() {
-    return loop.nanoTime();
+    return loop().nanoTime();
   }
 }

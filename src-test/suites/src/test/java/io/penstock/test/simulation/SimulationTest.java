@@ -45,7 +45,7 @@ class SimulationTest {
   @Test
   @Tag("long")
   void theModelHoldsForAHundredThousandSeeds() {
-    // Runs share the library's static state, so each core gets a JVM.
+    // Runs share static state, so each core gets a JVM. Its heap fills if ended runs are kept.
     int cores = Runtime.getRuntime().availableProcessors();
     assertThat(
             IntStream.range(0, cores).parallel().mapToLong(core -> checkEvery(cores, core)).sum())
