@@ -17,6 +17,7 @@ final class NodeProperties {
     map.from(properties.threads()).to(node::threads);
     map.from(properties.idle()).to(node::idle);
     map.from(properties.rdmaDevice()).to(node::rdmaDevice);
+    map.from(properties.rdmaTrafficClass()).to(node::rdmaTrafficClass);
     map.from(properties.sendQueueDepth()).to(node::sendQueueDepth);
     map.from(properties.maxHandshakes()).to(node::maxHandshakes);
     map.from(properties.maxEndpoints()).to(node::maxEndpoints);

@@ -17,6 +17,7 @@ import org.springframework.util.unit.DataSize;
  * @param transports Transports to allow, in the order to try them. Default: cma, verbs, tcp.
  * @param idle What a progress thread does without work. Default adaptive.
  * @param rdmaDevice Device or source IP address for verbs. Default: by route.
+ * @param rdmaTrafficClass Traffic class of RDMA packets, from 0 to 255. Default: the system's.
  * @param sendQueueDepth Requests that an endpoint may have posted to its transport. Default 128.
  * @param secret Text, as UTF-8, that both ends of each connection must prove they know.
  * @param acceptedSecrets Further secrets that a listener accepts, by name.
@@ -47,6 +48,7 @@ public record PenstockProperties(
     @DefaultValue List<String> transports,
     @Nullable IdlePolicy idle,
     @Nullable String rdmaDevice,
+    @Nullable Integer rdmaTrafficClass,
     @Nullable Integer sendQueueDepth,
     @Nullable String secret,
     @DefaultValue Map<String, String> acceptedSecrets,

@@ -6,13 +6,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.penstock.Node;
 import io.penstock.TransportInfo;
 import java.io.IOException;
+import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
+import java.lang.reflect.RecordComponent;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -34,6 +37,7 @@ class PropertiesTest {
       transports | tcp,cma | transports[[tcp, cma]]
       idle | never-spin | idle[NEVER_SPIN]
       rdma-device | mlx5_0 | rdmaDevice[mlx5_0]
+      rdma-traffic-class | 106 | rdmaTrafficClass[106]
       send-queue-depth | 3 | sendQueueDepth[3]
       secret | é | secret[[-61, -87]]
       accepted-secrets.old | a | acceptSecret[old, [97]]
@@ -69,6 +73,21 @@ class PropertiesTest {
     NodeProperties.apply(
         binder.bindOrCreate("penstock", PenstockProperties.class), (Node.Builder) recorder);
     assertThat(calls).containsExactly(setting);
+  }
+
+  @Test
+  void everySettingThatIsAPlainValueHasAProperty() {
+    List<String> plain =
+        Stream.of(Node.Builder.class.getMethods())
+            .filter(setting -> setting.getParameterCount() <= 1)
+            .filter(setting -> Stream.of(setting.getParameterTypes()).noneMatch(Class::isInterface))
+            .map(Method::getName)
+            // The settings of TLS come from penstock.ssl.
+            .filter(name -> !name.equals("build") && !name.startsWith("tls"))
+            .toList();
+    assertThat(PenstockProperties.class.getRecordComponents())
+        .extracting(RecordComponent::getName)
+        .containsAll(plain);
   }
 
   @ParameterizedTest
