@@ -16,22 +16,21 @@ import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
  * {@code /actuator/penstock}: the node's endpoints and their lanes, to find where work is stuck.
  */
 @org.springframework.boot.actuate.endpoint.annotation.Endpoint(id = "penstock")
-public class PenstockEndpoint {
+final class PenstockEndpoint {
   private static final int DEFAULT_LIMIT = 100;
 
   private final Node node;
 
-  /** Shows a node. */
-  public PenstockEndpoint(Node node) {
+  PenstockEndpoint(Node node) {
     this.node = node;
   }
 
   /** The node. Its list may be shorter than its count. */
-  public record NodeView(long heldBytes, int endpointCount, List<EndpointView> endpoints)
+  record NodeView(long heldBytes, int endpointCount, List<EndpointView> endpoints)
       implements OperationResponseBody {}
 
   /** One connection. Its list may be shorter than its count. */
-  public record EndpointView(
+  record EndpointView(
       String remoteAddress,
       String transport,
       int openCalls,
@@ -40,7 +39,7 @@ public class PenstockEndpoint {
       List<LaneView> lanes) {}
 
   /** A {@link Lane}, which has either an id or a route. */
-  public record LaneView(
+  record LaneView(
       @Nullable Integer id,
       @Nullable String route,
       int window,
@@ -57,7 +56,7 @@ public class PenstockEndpoint {
    * @param limit the most endpoints, and the most lanes of each; 100 by default
    */
   @ReadOperation
-  public NodeView describe(@Nullable String address, @Nullable Integer limit) {
+  NodeView describe(@Nullable String address, @Nullable Integer limit) {
     int most = limit == null ? DEFAULT_LIMIT : limit;
     if (most < 0) {
       String problem = "limit must not be negative, but is " + most;

@@ -74,7 +74,7 @@ public final class PenstockObservabilityAutoConfiguration {
   static class Actuator {
     @Bean
     @ConditionalOnAvailableEndpoint
-    @ConditionalOnMissingBean
+    @ConditionalOnMissingBean(name = "penstockEndpoint")
     PenstockEndpoint penstockEndpoint(Node node) {
       return new PenstockEndpoint(node);
     }

@@ -11,7 +11,8 @@ import org.springframework.util.unit.DataSize;
 
 /**
  * The {@code penstock.*} properties. Most are the settings of {@link io.penstock.Node.Builder},
- * whose default applies if they are null.
+ * whose default applies if they are null. The names are API. This record is not, since each new
+ * property changes its constructor.
  *
  * @param threads Number of progress threads. Default 1.
  * @param transports Transports to allow, in the order to try them. Default: cma, verbs, tcp.
@@ -43,7 +44,7 @@ import org.springframework.util.unit.DataSize;
  * @param rsocket RSocket over Penstock.
  */
 @ConfigurationProperties(PenstockProperties.PREFIX)
-public record PenstockProperties(
+record PenstockProperties(
     @Nullable Integer threads,
     @DefaultValue List<String> transports,
     @Nullable IdlePolicy idle,
@@ -79,7 +80,7 @@ public record PenstockProperties(
    *
    * @param address Address to listen on, as host:port or unix:/path. Port 0 picks one.
    */
-  public record Server(@Nullable String address) {}
+  record Server(@Nullable String address) {}
 
   /**
    * TLS.
@@ -87,21 +88,21 @@ public record PenstockProperties(
    * @param bundle Name of the SSL bundle with this node's key and trust store.
    * @param serverName Name that a server's certificate must have. Default: the address's host.
    */
-  public record Ssl(@Nullable String bundle, @Nullable String serverName) {}
+  record Ssl(@Nullable String bundle, @Nullable String serverName) {}
 
   /**
    * A service that this application calls.
    *
    * @param addresses Addresses of its instances.
    */
-  public record Service(@DefaultValue List<String> addresses) {}
+  record Service(@DefaultValue List<String> addresses) {}
 
   /**
    * RSocket over Penstock.
    *
    * @param server Where the application's RSocket handlers are served.
    */
-  public record Rsocket(@DefaultValue Server server) {}
+  record Rsocket(@DefaultValue Server server) {}
 
   /** Leaves out the secrets. */
   @Override
