@@ -7,7 +7,10 @@ package io.penstock;
  */
 @FunctionalInterface
 public interface Decoder<T> {
-  /** Returns a decoder of UTF-8 text. It refuses bytes that are not valid UTF-8. */
+  /**
+   * Returns a decoder of UTF-8 text. It throws if the bytes are not valid UTF-8, and replaces
+   * nothing.
+   */
   static Decoder<String> utf8() {
     return io.penstock.internal.codec.Utf8Codec.DECODER;
   }

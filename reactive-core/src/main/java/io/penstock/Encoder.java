@@ -47,7 +47,10 @@ public interface Encoder<T> {
     return new io.penstock.internal.codec.SerializingEncoder<>(serializer);
   }
 
-  /** Returns an encoder of text as UTF-8. It refuses text with half a surrogate pair. */
+  /**
+   * Returns an encoder of text as UTF-8. Text with half a surrogate pair fails its operation with
+   * {@code CODEC_FAILED}.
+   */
   static Encoder<String> utf8() {
     return io.penstock.internal.codec.Utf8Codec.ENCODER;
   }

@@ -44,7 +44,8 @@ public interface Node extends AutoCloseable {
   Mono<Endpoint> connect(String address);
 
   /**
-   * Returns a client of these addresses, which connects in the background.
+   * Returns a client of these addresses, in any form that {@link #connect} takes. It connects in
+   * the background, and keeps reconnecting until it or this node is closed.
    *
    * @throws PenstockException if there is no address, one is malformed, or the node is closed
    */
@@ -54,7 +55,9 @@ public interface Node extends AutoCloseable {
 
   /**
    * Returns a client whose addresses are the latest set that a source has emitted. The endpoint of
-   * one that is removed drains. If the source ends or fails, its last set stays.
+   * one that is removed drains. If the source ends or fails, its last set stays. It is subscribed
+   * now, on this thread, and cancelled when the client closes. Calls wait for its first set, within
+   * the connect time-out.
    *
    * @throws PenstockException if the node is closed
    */
@@ -89,7 +92,8 @@ public interface Node extends AutoCloseable {
    * read beyond its end fails, or gives zeros or the former bytes, and harms nothing else. Closing
    * the region unmaps and closes the file. It has no {@link Slice#asByteBuffer}.
    *
-   * @throws PenstockException if this is no readable regular file, or an option is invalid
+   * @throws PenstockException with {@code INVALID_ARGUMENT} if this is no readable regular file, or
+   *     an option is {@link RegionOption#shared} or invalid
    */
   default Region map(Path file, RegionOption... options) {
     throw Defaults.unsupported(this, "map");
@@ -159,8 +163,9 @@ public interface Node extends AutoCloseable {
     /**
      * Uses TLS 1.3, with this context's keys and trust store, for each handshake and all {@code
      * tcp} traffic. A listener demands a client certificate unless the node has a secret or is
-     * {@link #insecure}, and admits any that its trust store does. {@code cma} is still chosen on
-     * one host; {@code verbs} and datagrams cannot be used.
+     * {@link #insecure}, and admits any that its trust store does, so give it a trust store of your
+     * own: the JVM's admits every public certificate. {@code cma} is still chosen on one host;
+     * {@code verbs} and datagrams cannot be used.
      */
     default Builder tls(SSLContext context) {
       throw Defaults.unsupported(this, "tls");
@@ -177,7 +182,7 @@ public interface Node extends AutoCloseable {
 
     /**
      * Sets the name that a listener's certificate must have. Default: the host in the address, so
-     * {@code unix:} needs this.
+     * {@code unix:} needs this. Without {@link #tls(SSLContext)} it fails {@link #build}.
      */
     default Builder tlsServerName(String name) {
       throw Defaults.unsupported(this, "tlsServerName");
@@ -338,6 +343,10 @@ public interface Node extends AutoCloseable {
      * Sets what a caller is told when its handler or an interceptor fails, or its request cannot be
      * decoded. An error made by {@link PenstockException#application} is an answer, and goes as it
      * is. By default the caller gets {@code REMOTE_FAILURE}, with the error's text.
+     *
+     * <p>The mapper runs on a progress thread, and usually returns {@link
+     * PenstockException#application}. If it throws or returns null, the caller gets {@code
+     * REMOTE_FAILURE} without the error's text.
      */
     default Builder onHandlerError(BiFunction<Call, Throwable, PenstockException> mapper) {
       throw Defaults.unsupported(this, "onHandlerError");

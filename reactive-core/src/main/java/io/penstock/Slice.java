@@ -10,7 +10,7 @@ public interface Slice extends MutableBytes {
   /**
    * Returns a little-endian direct buffer over the same memory, which must be under 2 GiB. A buffer
    * from an allocated region stays safe to touch after the region closes, but its contents are
-   * gone. A {@linkplain Node#map mapped file} has none.
+   * gone. For a {@linkplain Node#map mapped file} it throws {@code UNSUPPORTED}.
    */
   ByteBuffer asByteBuffer();
 
@@ -26,6 +26,9 @@ public interface Slice extends MutableBytes {
   /**
    * Writes an 8-aligned word whole. Whoever reads the value, here or in a peer, then also sees this
    * thread's earlier writes.
+   *
+   * @throws PenstockException with {@code MISALIGNED}, or {@code READ_ONLY} for a mapped file or a
+   *     read-only buffer
    */
   default void putLongRelease(long at, long value) {
     throw Defaults.unsupported(this, "putLongRelease");
@@ -33,8 +36,10 @@ public interface Slice extends MutableBytes {
 
   /**
    * Adds to an 8-aligned word, and returns the value before. It is atomic against the peers'
-   * atomics, and no access of this thread passes it. A {@link RegionOption#deviceAtomics} region
-   * refuses it.
+   * atomics, and no access of this thread passes it.
+   *
+   * @throws PenstockException as {@link #putLongRelease} does, or with {@code UNSUPPORTED} for a
+   *     {@link RegionOption#deviceAtomics} region
    */
   default long fetchAdd(long at, long delta) {
     throw Defaults.unsupported(this, "fetchAdd");

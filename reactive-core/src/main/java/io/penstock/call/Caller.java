@@ -11,7 +11,8 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /**
- * Makes requests, streams and channels: an {@link Endpoint}, a {@link Client}, or a view of one.
+ * Makes requests, streams and channels: an {@link Endpoint}, a {@link Client}, or a view of one. It
+ * is thread-safe. A call starts when it is subscribed, and has no deadline: add {@code timeout}.
  */
 public interface Caller {
   /** Calls the peer's {@link Node.Builder#onRequest} handler of a route. */
@@ -53,10 +54,12 @@ public interface Caller {
       Decoder<? extends O> decoder);
 
   /**
-   * Returns a view whose calls carry this metadata, on top of any that this caller's carry. This
-   * caller is unchanged. A peer of release 0.1.0 is sent none.
+   * Returns a view whose calls carry this metadata, on top of any that this caller's carry: of a
+   * key that both have, the new value counts. This caller is unchanged. A peer of release 0.1.0 is
+   * sent none.
    *
-   * @throws PenstockException if the two together exceed the limits of {@link Metadata}
+   * @throws PenstockException with {@code TOO_LARGE} if the two together exceed the limits of
+   *     {@link Metadata}
    */
   default Caller withMetadata(Metadata metadata) {
     throw new PenstockException(

@@ -11,14 +11,21 @@ import reactor.core.publisher.Mono;
  *
  * <p>A call moves to another endpoint only if its own drained or was lost, and it {@linkplain
  * io.penstock.PenstockException#neverStarted never started}. So no call runs twice. While no
- * endpoint takes calls, a call waits for a connection that is being made, and fails at once with
- * {@code CONNECT_FAILED} if the last attempt at every address has failed.
+ * endpoint takes calls, a call waits for a connection that is being made, and fails with {@code
+ * TIMED_OUT} after the node's connect time-out. It fails at once with {@code CONNECT_FAILED} if the
+ * last attempt at every address has failed.
  */
 public interface Client extends Caller, AutoCloseable {
-  /** Returns the endpoints that take calls now, in the order of their addresses. */
+  /**
+   * Returns the endpoints that take calls now, in the order of their addresses. The list is a
+   * snapshot, and is empty until the first connection is made.
+   */
   List<Endpoint> endpoints();
 
-  /** Refuses new calls, closes each endpoint gracefully, and completes when all have ended. */
+  /**
+   * Refuses new calls, lets those that wait have their connection, closes each endpoint gracefully,
+   * and completes when all have ended. The node stays open.
+   */
   Mono<Void> closeGracefully();
 
   /** Aborts: all its calls fail with {@code CLOSED}. */

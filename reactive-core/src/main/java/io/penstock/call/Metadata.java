@@ -17,7 +17,8 @@ public interface Metadata {
   /**
    * Returns metadata of one pair.
    *
-   * @throws io.penstock.PenstockException if the key is empty, or the pair too long
+   * @throws io.penstock.PenstockException with {@code INVALID_ARGUMENT} if the key is empty, or
+   *     {@code TOO_LARGE} if the pair is too long
    */
   static Metadata of(String key, String value) {
     return empty().with(key, value);
@@ -26,7 +27,8 @@ public interface Metadata {
   /**
    * Returns this metadata with one more pair, or with another value for a key that it has.
    *
-   * @throws io.penstock.PenstockException if the key is empty, or the result too large
+   * @throws io.penstock.PenstockException with {@code INVALID_ARGUMENT} if the key is empty, or
+   *     {@code TOO_LARGE} if the result exceeds the limits
    */
   Metadata with(String key, String value);
 

@@ -26,7 +26,8 @@ import reactor.core.publisher.Flux;
  * Interceptors that make a Micrometer {@link Observation} of each call. With a meter handler that
  * is a timer by route and outcome. With a tracing handler it is a span, whose context crosses the
  * wire as metadata. Add them before other interceptors, so that they also see the calls that those
- * refuse.
+ * refuse. They need {@code io.micrometer:micrometer-observation}, which {@code micrometer-core}
+ * brings.
  */
 public final class PenstockObservations {
   /**

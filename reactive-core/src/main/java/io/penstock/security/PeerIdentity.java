@@ -15,7 +15,7 @@ public interface PeerIdentity {
 
   /**
    * Returns the name of the accepted secret that the peer proved. It is empty if the peer proved
-   * the node's own secret, and if the node has none.
+   * the node's own secret, if the node has none, and on the connecting side.
    */
   Optional<String> secretName();
 

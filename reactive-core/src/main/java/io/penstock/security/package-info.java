@@ -1,4 +1,4 @@
-/** Who a peer is. */
+/** Who a peer is. The library implements these interfaces, and they may gain methods. */
 @NullMarked
 package io.penstock.security;
 

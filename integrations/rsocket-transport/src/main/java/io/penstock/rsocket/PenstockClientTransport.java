@@ -46,6 +46,8 @@ public final class PenstockClientTransport implements ClientTransport {
   /**
    * Returns a transport that sends and takes frames up to this length. The default is RSocket's
    * most, 16,777,215 bytes. A longer frame from the peer closes the connection.
+   *
+   * @throws PenstockException if the length is below 64 or above the default
    */
   public PenstockClientTransport maxFrameLength(int bytes) {
     return new PenstockClientTransport(

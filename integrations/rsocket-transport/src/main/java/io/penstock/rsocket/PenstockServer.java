@@ -13,7 +13,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import reactor.core.publisher.Mono;
 
-/** A running RSocket server: a listener, and the connections that came through it. */
+/** A running RSocket server: a listener, and the connections that came through it. Thread-safe. */
 public final class PenstockServer implements Closeable {
   private static final Logger LOG = LoggerFactory.getLogger(PenstockServer.class);
 

@@ -9,7 +9,8 @@ import reactor.core.publisher.Mono;
 
 /**
  * Serves RSocket on an address of a node. Handlers run on the node's progress threads, which must
- * not block. The node's own routes are served on the same address. Immutable.
+ * not block. The node's own routes are served on the same address, but message ids 254 and 255
+ * belong to this transport there. Immutable.
  */
 public final class PenstockServerTransport implements ServerTransport<PenstockServer> {
   private final Node node;
@@ -39,6 +40,8 @@ public final class PenstockServerTransport implements ServerTransport<PenstockSe
   /**
    * Returns a transport that sends and takes frames up to this length. The default is RSocket's
    * most, 16,777,215 bytes. A longer frame from the peer closes the connection.
+   *
+   * @throws io.penstock.PenstockException if the length is below 64 or above the default
    */
   public PenstockServerTransport maxFrameLength(int bytes) {
     return new PenstockServerTransport(
