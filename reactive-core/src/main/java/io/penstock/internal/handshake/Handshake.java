@@ -199,6 +199,14 @@ public final class Handshake {
     return stage != Stage.OVER && !hasHeard();
   }
 
+  /**
+   * Returns whether only the peer's verdict is missing. The peer may then have its endpoint
+   * already, and be making calls.
+   */
+  public boolean hasAccepted() {
+    return negotiation.hasAccepted();
+  }
+
   private void expire() {
     String text;
     if (tls != null && tls.isComputing()) {

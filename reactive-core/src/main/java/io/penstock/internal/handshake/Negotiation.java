@@ -83,6 +83,10 @@ final class Negotiation {
     }
   }
 
+  boolean hasAccepted() {
+    return attempt != null && attempt.hasAccepted();
+  }
+
   void onDeclined(String transport, String reason) {
     attempt = null;
     passedOver.add(transport + ": " + reason);

@@ -64,6 +64,11 @@ final class TransportAttempt implements SetupChannel {
     return heard;
   }
 
+  /** Returns whether this side has accepted, and knows of nothing against the link. */
+  boolean hasAccepted() {
+    return link != null && reason == null;
+  }
+
   void onSetup(ByteBuffer message) {
     LinkSetup current = setup;
     // The peer may have sent this before it heard this side decline. That is no violation, and the

@@ -9,6 +9,7 @@ import io.penstock.internal.handshake.Handshake;
 import io.penstock.internal.loop.ProgressLoop;
 import io.penstock.internal.net.Addresses;
 import io.penstock.internal.net.SocketFile;
+import io.penstock.internal.reactor.TerminalSignal;
 import io.penstock.spi.EventLoop;
 import io.penstock.spi.ServerSocket;
 import io.penstock.spi.Socket;
@@ -17,10 +18,12 @@ import java.net.UnixDomainSocketAddress;
 import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 
 /**
  * A listening socket and its unfinished handshakes, which run on the threads of their future
@@ -40,6 +43,7 @@ final class DefaultListener implements Listener {
   private final AcceptQueue arrivals;
   private final Set<Incoming> unfinished = new LinkedHashSet<>();
   private final HandshakePatience patience;
+  private final TerminalSignal quiet;
   private EventLoop.@Nullable Handle pause;
   private boolean full;
   private Runnable disown = () -> {};
@@ -52,6 +56,7 @@ final class DefaultListener implements Listener {
     this.server = server;
     address = Addresses.format(server.address());
     arrivals = new AcceptQueue(loop);
+    quiet = new TerminalSignal(loop);
     patience =
         new HandshakePatience(node.settings().connectTimeout(), node.settings().maxHandshakes());
     nextWarningNanos = loop.nanoTime();
@@ -59,7 +64,7 @@ final class DefaultListener implements Listener {
 
   void start() {
     try {
-      disown = node.registry().ownListener(this::close);
+      disown = node.registry().ownListener(this);
       watch();
     } catch (PenstockException e) {
       shut();
@@ -154,20 +159,38 @@ final class DefaultListener implements Listener {
     loop.enqueueAndWait(this::shut);
   }
 
+  /**
+   * Closes, but lets a handshake finish if its peer may have an endpoint already: only an endpoint
+   * here can tell that peer that its calls never started. The result completes when no handshake is
+   * left, which is at the deadline at the latest.
+   */
+  Mono<Void> drain(long deadlineNanos) {
+    loop.enqueueAndWait(
+        () -> {
+          stopListening();
+          unfinished.forEach(incoming -> incoming.abortUnless(Handshake::hasAccepted));
+          loop.schedule(deadlineNanos - loop.nanoTime(), this::shut);
+          endIfQuiet();
+        });
+    return quiet.await();
+  }
+
   private void shut() {
+    stopListening();
+    disown.run();
+    unfinished.forEach(incoming -> incoming.abortUnless(handshake -> false));
+    endIfQuiet();
+  }
+
+  private void stopListening() {
     if (closed) {
       return;
     }
     closed = true;
-    disown.run();
     server.close();
     if (server.address() instanceof UnixDomainSocketAddress unix) {
       SocketFile.removeOwn(unix);
     }
-    unfinished.forEach(
-        incoming ->
-            incoming.abort(new PenstockException(Reason.CLOSED, "the listener has closed")));
-    endIfQuiet();
   }
 
   /** Ends a pause that was for lack of room. */
@@ -180,6 +203,7 @@ final class DefaultListener implements Listener {
   private void endIfQuiet() {
     if (closed && unfinished.isEmpty()) {
       arrivals.end();
+      quiet.open(null);
     }
   }
 
@@ -222,11 +246,11 @@ final class DefaultListener implements Listener {
       handshake.start();
     }
 
-    void abort(PenstockException cause) {
+    void abortUnless(Predicate<Handshake> spared) {
       home.enqueue(
           () -> {
-            if (handshake != null) {
-              handshake.abort(cause);
+            if (handshake != null && !spared.test(handshake)) {
+              handshake.abort(new PenstockException(Reason.CLOSED, "the listener has closed"));
             }
           });
     }

@@ -220,8 +220,10 @@ public final class DefaultNode implements Node, EndpointOwner {
     // Calls are refused before the listeners close, since closing those waits for their thread.
     List<Mono<Void>> handlers =
         registry.drain().stream().map(endpoint -> endpoint.refuseCalls(deadline)).toList();
-    registry.closeListeners();
+    List<Mono<Void>> handshakes =
+        registry.listeners().stream().map(listener -> listener.drain(deadline)).toList();
     Mono.when(handlers)
+        .and(Mono.when(handshakes))
         .then(
             Mono.defer(
                 () ->

@@ -20,7 +20,7 @@ import java.util.Set;
 final class Registry {
   private final int maxEndpoints;
   private final Set<Connection> connections = new LinkedHashSet<>();
-  private final Set<Runnable> listeners = new LinkedHashSet<>();
+  private final Set<DefaultListener> listeners = new LinkedHashSet<>();
   private final Set<Runnable> others = new LinkedHashSet<>();
   private final Map<String, DefaultStats> ofEnded = new HashMap<>();
   private boolean draining;
@@ -73,17 +73,20 @@ final class Registry {
     return () -> disown(close);
   }
 
-  /** Like {@link #own}, for what closes as soon as the node begins to drain. */
-  synchronized Runnable ownListener(Runnable close) {
+  /** Like {@link #own}, for a listener, which stops as soon as the node begins to drain. */
+  synchronized Runnable ownListener(DefaultListener listener) {
     if (draining || closed) {
       throw closedError();
     }
-    listeners.add(close);
-    return () -> disown(close);
+    listeners.add(listener);
+    return () -> disownListener(listener);
+  }
+
+  private synchronized void disownListener(DefaultListener listener) {
+    listeners.remove(listener);
   }
 
   private synchronized void disown(Runnable close) {
-    listeners.remove(close);
     others.remove(close);
   }
 
@@ -100,13 +103,13 @@ final class Registry {
     return endpoints();
   }
 
-  void closeListeners() {
-    takeAll(listeners).forEach(Runnable::run);
+  synchronized List<DefaultListener> listeners() {
+    return List.copyOf(listeners);
   }
 
-  private synchronized List<Runnable> takeAll(Set<Runnable> closers) {
-    List<Runnable> taken = List.copyOf(closers);
-    closers.clear();
+  private synchronized <T> List<T> takeAll(Set<T> owned) {
+    List<T> taken = List.copyOf(owned);
+    owned.clear();
     return taken;
   }
 
@@ -115,7 +118,7 @@ final class Registry {
     synchronized (this) {
       closed = true;
     }
-    closeListeners();
+    takeAll(listeners).forEach(DefaultListener::close);
     takeAll(others).forEach(Runnable::run);
     return endpoints();
   }

@@ -2,6 +2,7 @@ package io.penstock.test.calls;
 
 import static io.penstock.test.calls.Nodes.failureOf;
 import static io.penstock.test.harness.Failures.assertFails;
+import static io.penstock.test.harness.Failures.assertReason;
 import static io.penstock.test.harness.Payloads.utf8;
 import static io.penstock.test.harness.Waits.await;
 import static io.penstock.test.harness.Waits.until;
@@ -9,16 +10,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.Endpoint;
 import io.penstock.Node;
+import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
 import io.penstock.call.Client;
 import io.penstock.test.harness.Probe;
 import io.penstock.test.harness.Settings;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
@@ -128,5 +133,49 @@ class NodeDrainTest {
     endpoint.close();
 
     closed.awaitComplete();
+  }
+
+  private Endpoint connectOverTcp(String address) {
+    return await(nodes.start(builder -> builder.transports("tcp")).connect(address));
+  }
+
+  @Test
+  void aPeerThatHasJustConnectedLearnsThatItsCallNeverStarted() throws IOException {
+    Nodes.Server server = nodes.serve(Settings.DEFAULT);
+    try (LateVerdict relay = new LateVerdict(server.address())) {
+      Endpoint endpoint = connectOverTcp(relay.address());
+      Probe<byte[]> call = Probe.on(endpoint.request("order", utf8("")));
+
+      Probe<Void> closed = Probe.on(server.node().closeGracefully());
+      assertFails(endpoint.node().connect(server.address()), Reason.CONNECT_FAILED);
+      relay.release();
+
+      assertReason(call.awaitError(), Reason.CLOSED);
+      assertThat(((PenstockException) call.awaitError()).neverStarted()).isTrue();
+      await(endpoint.onClose());
+      closed.awaitComplete();
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aHandshakeThatStallsAtItsEndIsCutByTheTimeOutOrByClose(boolean close) throws IOException {
+    Nodes.Server server =
+        nodes.serve(
+            builder ->
+                builder
+                    .connectTimeout(Duration.ofDays(1))
+                    .drainTimeout(close ? Duration.ofDays(1) : Duration.ofMillis(50)));
+    try (LateVerdict relay = new LateVerdict(server.address())) {
+      Endpoint endpoint = connectOverTcp(relay.address());
+
+      Probe<Void> closed = Probe.on(server.node().closeGracefully());
+      if (close) {
+        server.node().close();
+      }
+
+      closed.awaitComplete();
+      Probe.on(endpoint.onClose()).awaitError();
+    }
   }
 }
