@@ -350,14 +350,14 @@ public final class Handshake {
   }
 
   /**
-   * Tells the peer why this side gives up, unless that would be outside TLS, and fails. It does
-   * nothing once the handshake is over.
+   * Tells the peer why this side gives up, and fails. The peer is not told outside TLS, nor once it
+   * may take the words for a packet of its link. It does nothing once the handshake is over.
    */
   public void abort(PenstockException cause) {
     if (stage == Stage.OVER) {
       return;
     }
-    if (stage != Stage.SECURING) {
+    if (stage != Stage.SECURING && !hasAccepted()) {
       tell(cause.reason(), cause.getMessage());
     }
     close(cause);

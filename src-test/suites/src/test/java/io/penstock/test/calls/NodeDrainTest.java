@@ -175,7 +175,7 @@ class NodeDrainTest {
       }
 
       closed.awaitComplete();
-      Probe.on(endpoint.onClose()).awaitError();
+      assertFails(endpoint.onClose(), Reason.PEER_LOST);
     }
   }
 }
