@@ -3,11 +3,15 @@ package io.penstock.internal.endpoint;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.Node;
+import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
+import io.penstock.call.Metadata;
 import io.penstock.internal.testing.Recorder;
 import io.penstock.internal.testing.ScriptedPeer;
+import io.penstock.internal.wire.Frame;
 import java.time.Duration;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -30,5 +34,26 @@ class GracefulCloseTest {
     assertThat(call.ends).isZero();
     peer.manual.pass(Duration.ofMillis(1));
     assertThat(call.reason()).isEqualTo(Reason.CLOSED);
+  }
+
+  @Test
+  void aGoodbyeWithoutTheFlagLeavesOpenWhetherACallHasRun() {
+    Recorder<byte[]> call = Recorder.on(peer.endpoint.request("route", new byte[1]));
+    peer.take();
+
+    peer.send(Frame.GOODBYE, 0);
+
+    assertThat(call.reason()).isEqualTo(Reason.CLOSED);
+    assertThat(((PenstockException) call.error).neverStarted()).isFalse();
+  }
+
+  @Test
+  void anOldPeerIsSentNeitherMetadataNorTheNotice() {
+    Recorder.on(peer.endpoint.withMetadata(Metadata.of("k", "v")).request("route", new byte[1]));
+    Recorder.on(peer.endpoint.closeGracefully());
+
+    assertThat(peer.takeTypes())
+        .contains(Frame.OPEN)
+        .doesNotContain(Frame.METADATA, Frame.DRAINING);
   }
 }

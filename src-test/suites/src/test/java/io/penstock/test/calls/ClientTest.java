@@ -25,6 +25,7 @@ import io.penstock.call.Caller;
 import io.penstock.call.Client;
 import io.penstock.call.Metadata;
 import io.penstock.test.harness.Probe;
+import io.penstock.test.harness.Scale;
 import io.penstock.test.harness.Settings;
 import io.penstock.test.harness.Waits;
 import java.io.IOException;
@@ -138,6 +139,22 @@ class ClientTest {
     nodes.serve(second.address(), named("b again"));
     until("the new connection", () -> !client.endpoints().isEmpty());
     assertThat(answering(client)).containsExactly("b again");
+  }
+
+  @Test
+  void thePausesBetweenAttemptsGrow() throws IOException {
+    try (ServerSocket closing = silent()) {
+      closing.setSoTimeout((int) Scale.TIMEOUT.toMillis());
+      long begun = System.nanoTime();
+      node.client("127.0.0.1:" + closing.getLocalPort());
+
+      for (int attempt = 0; attempt < 6; attempt++) {
+        closing.accept().close();
+      }
+
+      assertThat(Duration.ofNanos(System.nanoTime() - begun))
+          .isGreaterThan(Duration.ofMillis(25 + 50 + 100 + 200 + 400));
+    }
   }
 
   @Test

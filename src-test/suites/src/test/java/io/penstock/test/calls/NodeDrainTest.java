@@ -80,6 +80,7 @@ class NodeDrainTest {
     await(idle.onDraining());
     assertFails(callers.connect(gateway.address()), Reason.CONNECT_FAILED);
     assertFails(gateway.node().listen("127.0.0.1:0"), Reason.CLOSED);
+    await(await(gateway.node().connect(backend)).onDraining());
     assertThat(closed.hasEnded()).isFalse();
     resume.tryEmitEmpty().orThrow();
     assertThat(running.awaitComplete()).singleElement().isEqualTo(utf8("one"));
@@ -133,6 +134,29 @@ class NodeDrainTest {
     endpoint.close();
 
     closed.awaitComplete();
+  }
+
+  @Test
+  void theHandlersAndTheEndpointsShareOneTimeOut() {
+    Duration limit = Duration.ofSeconds(2);
+    Nodes.Server server =
+        nodes.serve(
+            builder ->
+                builder
+                    .drainTimeout(limit)
+                    .onStream(
+                        "hold", (peer, message) -> Flux.concat(Mono.just(message), Flux.never())));
+    Probe<byte[]> held =
+        Probe.on(
+            await(nodes.start(Settings.DEFAULT).connect(server.address())).stream(
+                "hold", utf8("")));
+    held.awaitValues(1);
+    long begun = System.nanoTime();
+
+    Probe.on(server.node().closeGracefully());
+
+    assertReason(held.awaitError(), Reason.CLOSED);
+    assertThat(Duration.ofNanos(System.nanoTime() - begun)).isBetween(limit, limit.multipliedBy(2));
   }
 
   private Endpoint connectOverTcp(String address) {

@@ -11,6 +11,7 @@ import static io.penstock.test.harness.Waits.await;
 import static io.penstock.test.harness.Waits.eventually;
 import static io.penstock.test.harness.Waits.until;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.penstock.Endpoint;
 import io.penstock.Node;
@@ -48,6 +49,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLSocket;
 import javax.net.ssl.X509TrustManager;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -149,6 +151,22 @@ class TlsTest {
         .contains("the listener speaks TLS, and the connecting side plain text");
     assertThat(refusal(rig, tls(CLIENT), Settings.DEFAULT, "the peer speaks TLS"))
         .contains("the listener speaks plain text, and the connecting side TLS");
+  }
+
+  @Test
+  void aClientThatOffersOnlyTls12IsRefused() throws IOException {
+    try (Node node = Node.builder().tls(SERVER.context()).build();
+        Socket plain = Sockets.connect(await(node.listen("127.0.0.1:0")).address());
+        SSLSocket old =
+            (SSLSocket)
+                CLIENT
+                    .context()
+                    .getSocketFactory()
+                    .createSocket(plain, "127.0.0.1", plain.getPort(), true)) {
+      old.setEnabledProtocols(new String[] {"TLSv1.2"});
+
+      assertThatThrownBy(old::startHandshake).hasMessageContaining("protocol_version");
+    }
   }
 
   @OnEachTransport(Mode.TCP)
