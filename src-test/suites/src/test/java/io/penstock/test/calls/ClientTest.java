@@ -241,6 +241,27 @@ class ClientTest {
   }
 
   @Test
+  void aCallMovesFromAServerWhoseDrainStillWaitsForAHandler() {
+    Nodes.Server leaving = nodes.serve(named("leaving"));
+    Sinks.Many<List<String>> addresses =
+        Sinks.many().replay().latestOrDefault(List.of(leaving.address()));
+    Client client = node.client(addresses.asFlux());
+    Probe<byte[]> running = Probe.on(client.stream("hold", NOTHING));
+    running.awaitValues(1);
+    String staying = nodes.serve(named("staying")).address();
+
+    Probe<byte[]> crossing;
+    try (Waits.Release held = hold(client.endpoints().get(0))) {
+      Probe.on(leaving.node().closeGracefully());
+      crossing = Probe.on(client.request("name", NOTHING));
+      addresses.tryEmitNext(List.of(leaving.address(), staying)).orThrow();
+    }
+
+    assertThat(crossing.awaitComplete()).singleElement().isEqualTo(utf8("staying"));
+    assertThat(running.hasEnded()).isFalse();
+  }
+
+  @Test
   void aCallThatMayHaveRunOrWasRefusedForItselfDoesNotMove() {
     Nodes.Server a = nodes.serve(named("a"));
     Nodes.Server b = nodes.serve(named("b"));
