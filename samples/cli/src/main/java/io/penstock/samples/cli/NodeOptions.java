@@ -111,6 +111,7 @@ final class NodeOptions {
         .replace("the same secret", "the same secret in " + SECRET_VARIABLE)
         .replace("tlsServerName(..)", "--tls-server-name")
         .replace("tls(..)", "TLS (--tls-cert, --tls-ca)")
+        .replace("rdmaTrafficClass", "--traffic-class")
         .replace("insecure()", "--insecure")
         .replace("transports(..)", "--transport")
         .replace("call allowPtrace() on the peer's builder", "give the peer --allow-ptrace")
