@@ -29,11 +29,13 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.reactivestreams.Subscription;
 import reactor.core.Disposable;
 import reactor.core.publisher.Mono;
 
@@ -137,6 +139,29 @@ class ConnectionTest {
       assertThat(first).succeedsWithin(DEADLINE).isEqualTo((1 << 20) + 6);
       assertThat(second).succeedsWithin(DEADLINE).isEqualTo(0L);
       assertThat(get(ends.get(1).receive().count())).isZero();
+    }
+  }
+
+  @OnBothTransports
+  void framesBeyondTheDemandAreNotRead(String transport) {
+    try (var fixture = new Fixture(transport)) {
+      List<DuplexConnection> ends = fixture.bareConnection();
+      AtomicInteger taken = new AtomicInteger();
+      CompletableFuture<Subscription> reader = new CompletableFuture<>();
+      ends.get(1)
+          .receive()
+          .subscribe(frame -> taken.incrementAndGet(), error -> {}, () -> {}, reader::complete);
+      reader.join().request(2);
+      for (int i = 0; i < 40; i++) {
+        ends.get(0).sendFrame(1, frame(fixture, 1 << 20));
+      }
+
+      until(() -> taken.get() >= 2);
+      until(() -> fixture.serverNode.stats().heldBytes() > 100_000 || taken.get() > 2);
+      assertThat(taken).hasValue(2);
+
+      reader.join().request(38);
+      until(() -> taken.get() == 40);
     }
   }
 
