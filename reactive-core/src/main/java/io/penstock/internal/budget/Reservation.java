@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
  * <pre>
  * granted     HELD, LARGE_ROOM, FILLING, HEAP unless it is staged, and SHARE or OUTSIDE
  * parked      whole but unread: no FILLING; a message moves from OUTSIDE to SHARE, a request
- *             drops LARGE_ROOM
- * delivered   a request, now with its handler: no FILLING and no LARGE_ROOM
+ *             from LARGE_ROOM to HEAP
+ * delivered   a request, now with its handler: no FILLING, and HEAP instead of LARGE_ROOM
  * excused     its handler or its reply has held up other requests: no SHARE and no OUTSIDE
  * answered    no HEAP, since it is garbage or has become the reply
  * released    none
@@ -99,7 +99,7 @@ public final class Reservation {
           }
           // A request may be waiting for replies to leave, whose peer may be waiting for this room.
           if (request) {
-            drop(Claim.LARGE_ROOM);
+            leaveLargeRoom();
           }
           if ((!request || account.ended) && drop(Claim.OUTSIDE)) {
             take(Claim.SHARE);
@@ -111,14 +111,15 @@ public final class Reservation {
    * Notes that the message has outlived its endpoint, and gives up its room among large messages.
    */
   public void orphan() {
-    account.budget.update(
-        () -> {
-          // From here on, only the last resort bounds staged memory.
-          if (drop(Claim.LARGE_ROOM)) {
-            take(Claim.HEAP);
-          }
-        });
+    account.budget.update(this::leaveLargeRoom);
     park();
+  }
+
+  /** From here on, only the last resort bounds staged memory, or the value decoded from it. */
+  private void leaveLargeRoom() {
+    if (drop(Claim.LARGE_ROOM)) {
+      take(Claim.HEAP);
+    }
   }
 
   /** Notes that a handler has the request. */
@@ -128,7 +129,7 @@ public final class Reservation {
     account.budget.update(
         () -> {
           stopFilling(now);
-          drop(Claim.LARGE_ROOM);
+          leaveLargeRoom();
           account.budget.unanswered.onDelivered(this, now);
         });
   }

@@ -1,9 +1,11 @@
 package io.penstock.test.flow;
 
 import static io.penstock.test.harness.Failures.assertReason;
+import static io.penstock.test.harness.Payloads.ARRAYS;
 import static io.penstock.test.harness.Scale.KIB;
 import static io.penstock.test.harness.Scale.MIB;
 import static io.penstock.test.harness.Waits.eventually;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.Bytes;
@@ -13,6 +15,9 @@ import io.penstock.PenstockException.Reason;
 import io.penstock.test.harness.Probe;
 import io.penstock.test.harness.Resources;
 import io.penstock.test.harness.Settings;
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
+import java.lang.ref.Reference;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -352,6 +357,71 @@ class BudgetTest {
     Probe<byte[]> late = Probe.on(ended.get(0).receive(1));
     cluster.roundTripsUntil(late::hasEnded);
     assertReason(late.awaitError(), Reason.LIMIT_EXCEEDED);
+  }
+
+  @Test
+  void decodedRequestsThatHandlersHoldCountForTheLastResort() {
+    Cluster.Host server =
+        cluster.host(
+            builder ->
+                builder.onRequest(
+                    "decoded", Bytes::toArray, ARRAYS, (from, message) -> Mono.never()),
+            8 * MIB);
+    Cluster.Ends ends = cluster.connect(cluster.host(), server);
+    Probe<Void> closed = Probe.on(ends.server().onClose());
+    call(ends.client(), "decoded", 4, 3 * MIB);
+    cluster.roundTrips(5);
+    assertThat(server.heldBytes()).isZero();
+    assertReason(closed.awaitError(), Reason.LIMIT_EXCEEDED);
+  }
+
+  @Test
+  void stagedRequestsThatWaitForRepliesToLeaveCountForTheLastResort() {
+    Cluster.Host server =
+        cluster.host(
+            builder ->
+                builder
+                    .receiveMemory(MIB)
+                    .onRequest(
+                        "big", Bytes::size, ARRAYS, (from, size) -> Mono.just(new byte[2 * MIB])),
+            10 * MIB);
+    Cluster.Ends ends = cluster.connect(cluster.host(), server);
+    Probe<Void> closed = Probe.on(ends.server().onClose());
+    Probe.on(ends.client().request("big", new byte[1]), 0);
+    cluster.roundTrips(2);
+    call(ends.client(), "big", 6, 3 * MIB);
+    cluster.pass(Duration.ofSeconds(60));
+    assertThat(server.heldBytes()).isZero();
+    assertReason(closed.awaitError(), Reason.LIMIT_EXCEEDED);
+  }
+
+  /** Returns what is logged while an action runs. */
+  private static String logOf(Runnable action) {
+    PrintStream before = System.err;
+    ByteArrayOutputStream log = new ByteArrayOutputStream();
+    System.setErr(new PrintStream(log, true, UTF_8));
+    try {
+      action.run();
+    } finally {
+      System.setErr(before);
+    }
+    return log.toString(UTF_8);
+  }
+
+  @Test
+  void goingBeyondTheBudgetIsLoggedOnceWithTheSettingToRaise() {
+    call(cluster.connect(cluster.host(), slowServer(8 * MIB)).client(), "later", 6, 3 * MIB);
+    assertThat(logOf(() -> cluster.pass(Duration.ofSeconds(16))))
+        .containsOnlyOnce("raise receiveMemory");
+  }
+
+  @Test
+  void droppingLeftoversIsLogged() {
+    Cluster.Host server = cluster.host(builder -> {}, MIB);
+    Endpoint ended = fill(server, 4, true);
+    assertThat(logOf(() -> fill(server, 1, false)))
+        .contains("WARN", "ended endpoints are dropped", "-Xmx");
+    Reference.reachabilityFence(ended);
   }
 
   /** Has a new peer fill some ids that nobody reads, and returns the server's end. */
