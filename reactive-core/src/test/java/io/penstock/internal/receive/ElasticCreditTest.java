@@ -193,4 +193,18 @@ class ElasticCreditTest {
     assertThat(items.reason()).isEqualTo(Reason.LIMIT_EXCEEDED);
     assertThat(peer.memory.heldBytes()).isZero();
   }
+
+  @Test
+  void aMessageInPartsIsCountedFromItsBeginning() {
+    peer.send(Frame.BEGIN, 1, 5000);
+    assertThat(peer.memory.heldBytes()).isEqualTo(5032);
+  }
+
+  @Test
+  void aWindowThatIsNotUsedDoesNotGrowHoweverOftenItsSenderIsBlocked() {
+    Recorder.on(peer.endpoint.receive(1));
+    peer.send(Frame.BLOCKED, 1);
+    peer.send(Frame.BLOCKED, 1);
+    assertThat(peer.takeTypes()).doesNotContain(Frame.GROW);
+  }
 }

@@ -123,6 +123,18 @@ class FlowControlTest {
   }
 
   @OnEachTransport
+  void receiveIntoReservesNothingForALargeMessage(Rig rig) {
+    Endpoint endpoint = rig.connect();
+    Probe<Long> reserved =
+        Probe.on(
+            endpoint
+                .receiveInto(1, rig.local().allocate(CHUNK))
+                .map(length -> endpoint.node().stats().reservedBytes()));
+    rig.tell(side -> await(side.endpoint().send(1, new byte[CHUNK])));
+    assertThat(reserved.awaitComplete()).containsExactly(0L);
+  }
+
+  @OnEachTransport
   void unreadMessagesAreCountedUntilTheyAreTaken(Rig rig) {
     Endpoint endpoint = rig.connect();
     rig.tell(side -> await(side.endpoint().send(1, new Source(100, KIB - 32).flux())));

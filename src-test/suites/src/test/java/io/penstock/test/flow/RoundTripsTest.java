@@ -8,6 +8,7 @@ import io.penstock.Endpoint;
 import io.penstock.test.harness.Probe;
 import io.penstock.test.harness.Side;
 import io.penstock.test.harness.Source;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
@@ -136,5 +137,35 @@ class RoundTripsTest {
       assertThat(steadyBytes(mixed.client().stream("items", Side.numbers(Source.ENDLESS, KIB))))
           .isBetween(200L * KIB, 256L * KIB);
     }
+  }
+
+  /** Makes 32 calls of 1 MiB at once, and returns how many of them take one round trip. */
+  private long callsOnCredit() {
+    byte[] message = new byte[MIB];
+    Probe<byte[]> replies =
+        Probe.on(Flux.range(0, 32).flatMap(call -> client.request("length", message)));
+    cluster.roundTrips(1);
+    long first = replies.count();
+    cluster.roundTripsUntil(replies::hasEnded);
+    return first;
+  }
+
+  @Test
+  void theEndpointsCreditGrowsTo8MiBAndShrinksWhenIdle() {
+    assertThat(callsOnCredit()).isZero();
+    assertThat(callsOnCredit()).isEqualTo(7);
+    cluster.pass(Duration.ofSeconds(15));
+    assertThat(callsOnCredit()).isZero();
+  }
+
+  @Test
+  void aPeerOfTheFirstReleaseIsNotAskedToReturnCredit() {
+    Endpoint caller = cluster.connect(cluster.host(), cluster.host().plain()).client();
+    Probe<byte[]> items =
+        Probe.on(caller.stream("items", Side.numbers(Source.ENDLESS, 8 * KIB)), 500);
+    cluster.roundTripsUntil(() -> items.count() == 500);
+    cluster.pass(Duration.ofSeconds(15));
+    items.request(20);
+    assertThat(cluster.roundTripsUntil(() -> items.count() == 520)).isOne();
   }
 }

@@ -2,6 +2,7 @@ package io.penstock.test.flow;
 
 import static io.penstock.test.harness.Scale.KIB;
 import static io.penstock.test.harness.Scale.MIB;
+import static io.penstock.test.harness.Waits.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.Endpoint;
@@ -9,10 +10,14 @@ import io.penstock.test.harness.Probe;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.FluxSink;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
+import reactor.core.scheduler.Schedulers;
 
 /** When a window grows and shrinks, as the bytes show that a lane can then leave unread. */
 class WindowsTest {
@@ -134,5 +139,69 @@ class WindowsTest {
                 ends.client().send(1, new byte[250 * KIB]))
             .then(ends.client().flush()));
     assertThat(reader.count()).isEqualTo(3);
+  }
+
+  @Test
+  void aConsumerThatWantsNoMoreThanAWindowGetsNoGrowth() {
+    Cluster.Host server = cluster.host();
+    Cluster.Ends ends = cluster.connect(cluster.host(), server);
+    Probe.on(ends.client().send(1, endless()));
+    Probe<byte[]> reader = Probe.on(ends.server().receive(1), 32);
+    cluster.roundTrips(5);
+    assertThat(reader.count()).isEqualTo(32);
+    assertThat(server.heldBytes()).isEqualTo(256 * KIB);
+  }
+
+  @Test
+  void anEndpointThatEndsGivesItsGrowthBack() {
+    Cluster.Host server = cluster.host(builder -> builder.receiveMemory(8 * MIB));
+    Cluster.Ends gone = cluster.connect(cluster.host(), server);
+    grow(gone);
+    cluster.roundTripsOf(gone.client().closeGracefully());
+    Cluster.Ends next = cluster.connect(cluster.host(), server);
+    grow(next);
+    assertThat(fillUnread(next, server)).isGreaterThan(3L * MIB);
+  }
+
+  @Test
+  void aSourceIsAskedFor16MiBAtMostHoweverWideTheWindow() {
+    Cluster.Ends ends =
+        cluster.connect(cluster.host(), cluster.host(builder -> builder.window(128 * MIB)));
+    ends.server().receive(1).subscribe();
+    AtomicReference<FluxSink<byte[]>> source = new AtomicReference<>();
+    Probe.on(ends.client().send(1, Flux.<byte[]>create(source::set)));
+    byte[] item = new byte[MIB];
+    long most = 0;
+    for (int trip = 0; trip < 7; trip++) {
+      cluster.roundTrips(1);
+      long asked = source.get().requestedFromDownstream();
+      most = Math.max(most, asked);
+      for (long i = 0; i < asked; i++) {
+        source.get().next(item);
+      }
+    }
+    assertThat(most).isEqualTo(16);
+  }
+
+  @Test
+  void anItemFromAnotherThreadIsNotRefusedWhenThatThreadsOperationsAre() {
+    Cluster.Host host = cluster.host(builder -> builder.maxPendingOperations(2));
+    Endpoint client = cluster.connect(host, cluster.host()).client();
+    Sinks.One<byte[]> item = Sinks.one();
+    Probe<Void> sent = Probe.on(client.send(1, item.asMono()));
+    cluster.roundTrips(1);
+    AtomicLong refused = new AtomicLong();
+    await(
+        Mono.fromRunnable(
+                () -> {
+                  for (int i = 0; i < 66_000; i++) {
+                    client.send(2, new byte[0]).subscribe(null, error -> refused.incrementAndGet());
+                  }
+                  item.tryEmitValue(new byte[1]).orThrow();
+                })
+            .subscribeOn(Schedulers.boundedElastic()));
+    cluster.roundTripsUntil(sent::hasEnded);
+    assertThat(refused).hasPositiveValue();
+    sent.awaitComplete();
   }
 }
