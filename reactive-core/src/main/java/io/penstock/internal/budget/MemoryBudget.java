@@ -172,21 +172,29 @@ public final class MemoryBudget {
   }
 
   boolean tryGrant(Reservation reservation) {
-    MemoryAccount account = reservation.account;
-    if (!account.node.hasRoom(reservation)) {
+    if (!reservation.account.node.hasRoom(reservation) || !admits(reservation)) {
       return false;
     }
-    boolean inside = reservation.length <= share(account, reservation.request);
+    reservation.grant(fitsShare(reservation));
+    return true;
+  }
+
+  /** Returns whether a reservation could be granted if its node had room among large messages. */
+  boolean admits(Reservation reservation) {
+    return fitsShare(reservation) || mayComeOutside(reservation);
+  }
+
+  private boolean fitsShare(Reservation reservation) {
+    return reservation.length <= share(reservation.account, reservation.request);
+  }
+
+  private boolean mayComeOutside(Reservation reservation) {
+    MemoryAccount account = reservation.account;
     // An endpoint that has something under way waits for that, unless its share would never do.
     boolean idle = (reservation.request ? account.countedRequests : account.fillingMessages) == 0;
-    boolean outside =
-        reservation.next
-            && (idle || fitsNoShare(reservation))
-            && (reservation.request ? requestOutside : messageOutside) == null;
-    if (inside || outside) {
-      reservation.grant(inside);
-    }
-    return inside || outside;
+    return reservation.next
+        && (idle || fitsNoShare(reservation))
+        && (reservation.request ? requestOutside : messageOutside) == null;
   }
 
   /** Ends waits that would not end by themselves. */
@@ -200,8 +208,8 @@ public final class MemoryBudget {
             for (Reservation first : account.waiting(true).stream().limit(1).toList()) {
               account.node.relieve(first, nowNanos);
               UnansweredRequests.excuseAnswered(account, nowNanos);
-              // Excusing makes no room among large messages.
-              if (account.node.hasRoom(first)) {
+              // Excusing makes no room among large messages, though a pause may.
+              if (account.node.hasRoom(first) || account.node.needsPause(first)) {
                 unanswered.excuseOne(
                     account, first.length <= freeForRequests / 2, requestOutside, nowNanos, limit);
               }

@@ -27,7 +27,7 @@ public final class NodeMemory {
   private long fillingBytes;
   private long grants;
 
-  /** The reservation that other grants pause for. */
+  /** The reservation that other grants pause for, whenever the budget would admit it. */
   private @Nullable Reservation favoured;
 
   private long favouredSinceNanos;
@@ -58,7 +58,7 @@ public final class NodeMemory {
    * endpoint alone.
    */
   boolean hasRoom(Reservation reservation) {
-    return (favoured == null || favoured == reservation)
+    return (favoured == null || favoured == reservation || !budget.admits(favoured))
         && fits(reservation, largeMessageMemory - (fillingBytes - reservation.account.filling));
   }
 
@@ -107,18 +107,28 @@ public final class NodeMemory {
    * that did not help.
    */
   void relieve(Reservation waiting, long nowNanos) {
-    if (favoured != null && nowNanos - favouredSinceNanos >= PAUSE_NANOS) {
+    if (favoured != null && !budget.admits(favoured)) {
+      // Its pause has yet to begin, and must keep no other from having one.
+      favouredSinceNanos = nowNanos;
+      if (needsPause(waiting) && budget.admits(waiting)) {
+        favoured = waiting;
+      }
+    } else if (favoured != null && nowNanos - favouredSinceNanos >= PAUSE_NANOS) {
       // Whatever is in its way now counts as older, so a stopped peer causes one pause and no more.
       onWaiting(favoured);
       favoured = null;
-    } else if (favoured == null
-        && isFirst(waiting)
-        && !hasRoom(waiting)
-        && fits(waiting, largeMessageMemory)
-        && !filling.isEmpty()
-        && filling.iterator().next().serial > waiting.serial) {
+    } else if (favoured == null && needsPause(waiting)) {
       favoured = waiting;
       favouredSinceNanos = nowNanos;
     }
+  }
+
+  /** Returns whether only grants that came after a reservation keep it from having room. */
+  boolean needsPause(Reservation waiting) {
+    return isFirst(waiting)
+        && !hasRoom(waiting)
+        && fits(waiting, largeMessageMemory)
+        && !filling.isEmpty()
+        && filling.iterator().next().serial > waiting.serial;
   }
 }

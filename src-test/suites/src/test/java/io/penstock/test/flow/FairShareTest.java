@@ -10,9 +10,11 @@ import io.penstock.Endpoint;
 import io.penstock.test.harness.Probe;
 import io.penstock.test.harness.Side;
 import io.penstock.test.harness.Source;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -183,6 +185,37 @@ class FairShareTest {
                     .client()
                     .request("length", new byte[16 * MIB])))
         .isLessThan(100);
+  }
+
+  @Test
+  void noGrantPausesForAMessageThatWaitsForThePlaceOutside() {
+    Cluster.Host server =
+        cluster.host(
+            builder ->
+                builder
+                    .receiveMemory(32 * MIB)
+                    .maxMessageSize(16 * MIB)
+                    .largeMessageMemory(32 * MIB)
+                    .onRequest("never", (from, message) -> Mono.never()));
+    Endpoint stuck = cluster.connect(cluster.host(), server).client();
+    Probe.on(stuck.request("never", new byte[10 * MIB]));
+    cluster.roundTrips(3);
+    Cluster.Ends busy = cluster.connect(cluster.host(), server, MIB / 2);
+    AtomicLong count = new AtomicLong();
+    busy.server().receive(1).subscribe(message -> count.incrementAndGet());
+    Probe.on(busy.client().send(1, Flux.just(new byte[MIB]).repeat()));
+    cluster.roundTrips(10);
+    Endpoint waiting = cluster.connect(cluster.host(), server).client();
+    Probe<byte[]> reply = Probe.on(waiting.request("length", new byte[16 * MIB]));
+    count.set(0);
+    cluster.roundTrips(200);
+    assertThat(count).as("one in each round trip").hasValue(200);
+
+    // Once the stuck request has stopped counting, the others do pause for it.
+    cluster.pass(Duration.ofSeconds(7));
+    assertThat(reply.hasEnded()).isFalse();
+    cluster.roundTripsUntil(reply::hasEnded);
+    reply.awaitComplete();
   }
 
   @Test
