@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.InstanceOfAssertFactories.MAP;
 
 import io.penstock.Endpoint;
 import io.penstock.Kind;
@@ -212,6 +213,8 @@ class BlockFetcherTest {
     }
     assertThat(lookUps).hasValue(400);
     eventually(() -> assertThat(server.node().stats().regions()).isEqualTo(3));
+    // The oldest attachments are to files that are gone, so no counter of a node shows them.
+    assertThat(peers.get("1").block(DEADLINE)).extracting("attachments", MAP).hasSize(3);
   }
 
   @Test
