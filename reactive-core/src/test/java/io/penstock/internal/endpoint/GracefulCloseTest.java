@@ -47,6 +47,23 @@ class GracefulCloseTest {
     assertThat(((PenstockException) call.error).neverStarted()).isFalse();
   }
 
+  @ParameterizedTest
+  @CsvSource({"true", "false"})
+  void aLongRequestThatHasBegunToLeaveMayHaveRun(boolean drained) {
+    Recorder<byte[]> call = Recorder.on(peer.endpoint.request("route", new byte[100_000]));
+    assertThat(peer.takeTypes()).containsExactly(Frame.OPEN, Frame.OFFER);
+    peer.send(Frame.GRANT, Frame.FIRST_STREAM, 1, 0);
+    assertThat(peer.takeTypes()).contains(Frame.PART);
+
+    if (drained) {
+      peer.send(Frame.GOODBYE, 0);
+    } else {
+      peer.manual.run(peer.endpoint::close);
+    }
+
+    assertThat(((PenstockException) call.error).neverStarted()).isFalse();
+  }
+
   @Test
   void anOldPeerIsSentNeitherMetadataNorTheNotice() {
     Recorder.on(peer.endpoint.withMetadata(Metadata.of("k", "v")).request("route", new byte[1]));

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.penstock.call.Metadata;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -52,5 +54,27 @@ class EncodedMetadataTest {
 
     assertThat(twice.get("k")).contains("a");
     assertThat(twice.with("other", "").get("k")).contains("a");
+  }
+
+  @Test
+  void aPeerIsHeldToTheSameLimits() {
+    assertThat(EncodedMetadata.read(pairs(1, 8191)).get("k")).isPresent();
+    assertThat(EncodedMetadata.read(pairs(256, 0)).get("k")).isPresent();
+    assertThatThrownBy(() -> EncodedMetadata.read(pairs(1, 8192)))
+        .hasMessageContaining("too large");
+    assertThatThrownBy(() -> EncodedMetadata.read(pairs(257, 0))).hasMessageContaining("too large");
+  }
+
+  private static byte[] pairs(int count, int valueLength) {
+    ByteBuffer bytes =
+        ByteBuffer.allocate(count * (5 + valueLength)).order(ByteOrder.LITTLE_ENDIAN);
+    while (bytes.hasRemaining()) {
+      bytes
+          .putShort((short) 1)
+          .put((byte) 'k')
+          .putShort((short) valueLength)
+          .put(new byte[valueLength]);
+    }
+    return bytes.array();
   }
 }

@@ -334,24 +334,88 @@ class ClientTest {
     Endpoint toSlow = client.endpoints().get(0);
 
     try (Waits.Release held = hold(slow.node().endpoints().get(0))) {
-      // Each call is cancelled, so no open one tells the endpoints apart.
-      until(
-          "it to be passed over",
-          () ->
-              IntStream.range(0, 4)
-                  .allMatch(
-                      n ->
-                          onLoop(
-                              toSlow,
-                              () -> {
-                                Disposable call = client.request("name", NOTHING).subscribe();
-                                long sent = toSlow.stats().openStreams();
-                                call.dispose();
-                                return sent == 0;
-                              })));
+      until("it to be passed over", () -> passesOver(client, toSlow));
       assertThat(answering(client)).containsExactly("fast");
     }
     until("it to be taken again", () -> answering(client).contains("slow"));
+  }
+
+  /** Each call is cancelled, so no open one tells the endpoints apart. */
+  private static boolean passesOver(Client client, Endpoint endpoint) {
+    return IntStream.range(0, 4)
+        .allMatch(
+            n ->
+                onLoop(
+                    endpoint,
+                    () -> {
+                      Disposable call = client.request("name", NOTHING).subscribe();
+                      long sent = endpoint.stats().openStreams();
+                      call.dispose();
+                      return sent == 0;
+                    }));
+  }
+
+  @Test
+  void anEndpointThatAnswersNoPingIsUsedIfNoOtherIsLeft() {
+    Nodes.Server slow = nodes.serve(named("slow"));
+    Nodes.Server fast = nodes.serve(named("fast"));
+    Client client = clientOf(slow, fast);
+    until("the server's end", () -> !slow.node().endpoints().isEmpty());
+    Endpoint toSlow = client.endpoints().get(0);
+    Probe<byte[]> call;
+
+    try (Waits.Release held = hold(slow.node().endpoints().get(0))) {
+      until("it to be passed over", () -> passesOver(client, toSlow));
+      fast.node().close();
+      until("the loss", () -> client.endpoints().size() == 1);
+      call = Probe.on(client.request("name", NOTHING));
+      until("the call to leave", () -> toSlow.stats().openStreams() == 1);
+    }
+
+    assertThat(call.awaitComplete()).singleElement().isEqualTo(utf8("slow"));
+  }
+
+  @Test
+  void aDrainingEndpointIsPassedOverBeforeTheClientsOwnThreadHasHeard() {
+    Nodes.Server leaving = nodes.serve(named("leaving"));
+    Nodes.Server staying = nodes.serve(named("staying"));
+    // A client's state is on the first thread, and connections take the threads in turn.
+    Node threaded = nodes.start(builder -> builder.threads(3));
+    Endpoint onFirstThread = await(threaded.connect(staying.address()));
+    Client client = threaded.client(leaving.address(), staying.address());
+    until("both connections", () -> client.endpoints().size() == 2);
+    Endpoint toLeaving = client.endpoints().get(0);
+    Probe.on(toLeaving.stream("hold", NOTHING)).awaitValues(1);
+
+    try (Waits.Release held = hold(onFirstThread)) {
+      Probe.on(leaving.node().closeGracefully());
+      await(toLeaving.onDraining());
+      // With this call open, the count speaks for the endpoint that drains.
+      Probe.on(client.stream("hold", NOTHING)).awaitValues(1);
+
+      assertThat(answering(client)).containsExactly("staying");
+    }
+  }
+
+  @Test
+  void aCallWaitsForOneAddressThoughAnotherIsDown(@TempDir Path folder) {
+    String down = "unix:" + folder.resolve("nobody");
+    Sinks.Many<List<String>> addresses = Sinks.many().replay().latestOrDefault(List.of(down));
+    Client client = node.client(addresses.asFlux());
+    assertFails(client.request("name", NOTHING), Reason.CONNECT_FAILED);
+    Nodes.Server late = nodes.serve(named("late"));
+    Endpoint own = await(node.connect(late.address()));
+    until("the server's end", () -> !late.node().endpoints().isEmpty());
+    Probe<byte[]> call;
+
+    try (Waits.Release held = hold(late.node().endpoints().get(0))) {
+      addresses.tryEmitNext(List.of(down, late.address())).orThrow();
+      onLoop(own, () -> "the new set has been taken");
+      call = Probe.on(client.request("name", NOTHING));
+      onLoop(own, () -> "the call has been seen");
+    }
+
+    assertThat(call.awaitComplete()).singleElement().isEqualTo(utf8("late"));
   }
 
   @Test

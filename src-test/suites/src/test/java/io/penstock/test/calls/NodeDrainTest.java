@@ -14,8 +14,11 @@ import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
 import io.penstock.call.Client;
 import io.penstock.test.harness.Probe;
+import io.penstock.test.harness.Scale;
 import io.penstock.test.harness.Settings;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
@@ -157,6 +160,20 @@ class NodeDrainTest {
 
     assertReason(held.awaitError(), Reason.CLOSED);
     assertThat(Duration.ofNanos(System.nanoTime() - begun)).isBetween(limit, limit.multipliedBy(2));
+  }
+
+  @Test
+  void aHandshakeThatHasOnlyBegunHoldsNoDrainUp() throws IOException {
+    Nodes.Server server =
+        nodes.serve(
+            builder -> builder.connectTimeout(Duration.ofDays(1)).drainTimeout(Duration.ofDays(1)));
+    int port = Integer.parseInt(server.address().replaceFirst(".*:", ""));
+    try (Socket silent = new Socket(InetAddress.getLoopbackAddress(), port)) {
+      silent.setSoTimeout((int) Scale.TIMEOUT.toMillis());
+      assertThat(silent.getInputStream().read()).as("the greeting").isEqualTo('P');
+
+      await(server.node().closeGracefully());
+    }
   }
 
   private Endpoint connectOverTcp(String address) {

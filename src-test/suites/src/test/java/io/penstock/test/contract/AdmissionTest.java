@@ -141,6 +141,20 @@ class AdmissionTest {
   }
 
   @OnEachTransport(Mode.TCP)
+  void noRuleSeesAPeerThatHasNotProvedASecret(Rig rig) {
+    AtomicInteger judged = new AtomicInteger();
+    rig.start(builder -> builder.secret(utf8("own")).admit(peer -> judged.incrementAndGet() > 0));
+    String address = rig.local().listen(Scale.anyPort());
+
+    assertFails(rig.start(holding("a guess")).connect(address), Reason.AUTHENTICATION_FAILED);
+    assertThat(judged).hasValue(0);
+
+    rig.start(holding("own"));
+    await(rig.local().connect(address).request("echo", new byte[1]));
+    assertThat(judged).hasValue(1);
+  }
+
+  @OnEachTransport(Mode.TCP)
   void refusalsThatComeTooFastToWarnOfAreInTheDebugLog(Rig rig) {
     Peer peer = rig.useOwnPeer(List.of(), "-Dorg.slf4j.simpleLogger.defaultLogLevel=debug");
     String address = rig.serve(builder -> builder.admit(identity -> false));

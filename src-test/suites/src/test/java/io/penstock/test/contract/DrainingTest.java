@@ -89,6 +89,32 @@ class DrainingTest {
   }
 
   @OnEachTransport
+  void callsThatCrossThePeersGoodbyeNeverStartedThoughThisSideDrainsToo(Rig rig) {
+    Endpoint endpoint = rig.connect();
+    List<Probe<byte[]>> crossing;
+    Probe<Void> closed;
+    try (Waits.Release held = hold(endpoint)) {
+      crossing =
+          List.of(
+              Probe.on(endpoint.request("echo", new byte[10])),
+              Probe.on(endpoint.request("echo", new byte[1 << 20])),
+              Probe.on(endpoint.channel("mirror", Flux.just(new byte[1]))));
+      closed = Probe.on(endpoint.closeGracefully());
+      rig.tell(
+          side -> {
+            side.watch("closed", side.endpoint().closeGracefully());
+            await(side.endpoint().onDraining());
+          });
+    }
+
+    for (Probe<byte[]> call : crossing) {
+      assertReason(call.awaitError(), Reason.CLOSED);
+      assertThat(((PenstockException) call.awaitError()).neverStarted()).isTrue();
+    }
+    closed.awaitComplete();
+  }
+
+  @OnEachTransport
   void aCallThatTheDrainCutsMayHaveRunAndIsLogged(Rig rig) {
     Endpoint endpoint =
         rig.connect(Settings.DEFAULT, builder -> builder.drainTimeout(Duration.ofMillis(100)));

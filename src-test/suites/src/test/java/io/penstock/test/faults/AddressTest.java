@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.Endpoint;
 import io.penstock.PenstockException.Reason;
+import io.penstock.call.Client;
 import io.penstock.test.harness.Commands;
 import io.penstock.test.harness.Mode;
 import io.penstock.test.harness.OnEachTransport;
@@ -194,6 +195,30 @@ class AddressTest {
                 Endpoint endpoint = side.connect(address);
                 assertThat(await(endpoint.request("echo", new byte[1]))).hasSize(1);
                 await(endpoint.closeGracefully());
+              }
+            });
+  }
+
+  @OnEachTransport(Mode.TCP)
+  void aClientLooksItsNameUpForEachConnection(Rig rig, @TempDir Path folder) throws IOException {
+    String hosts = Files.writeString(folder.resolve("hosts"), "127.0.0.1 moving.test\n").toString();
+    rig.useOwnPeer(
+            Namespaces.withOwnLoopback(),
+            "-Djdk.net.hosts.file=" + hosts,
+            "-Dsun.net.inetaddr.ttl=0")
+        .tell(
+            side -> {
+              side.start(Mode.TCP, Settings.DEFAULT);
+              side.listen("127.0.0.1:7000");
+              side.listen("127.0.0.2:7000");
+              try (Client client = side.node().client("moving.test:7000")) {
+                await(client.request("echo", new byte[1]));
+                Files.writeString(Path.of(hosts), "127.0.0.2 moving.test\n");
+
+                await(client.endpoints().get(0).closeGracefully());
+
+                await(client.request("echo", new byte[1]));
+                assertThat(client.endpoints().get(0).peer().address()).isEqualTo("127.0.0.2:7000");
               }
             });
   }
