@@ -419,9 +419,12 @@ class BudgetTest {
   void droppingLeftoversIsLogged() {
     Cluster.Host server = cluster.host(builder -> {}, MIB);
     Endpoint ended = fill(server, 4, true);
-    assertThat(logOf(() -> fill(server, 1, false)))
-        .contains("WARN", "ended endpoints are dropped", "-Xmx");
-    Reference.reachabilityFence(ended);
+    try {
+      assertThat(logOf(() -> fill(server, 1, false)))
+          .contains("WARN", "ended endpoints are dropped", "-Xmx");
+    } finally {
+      Reference.reachabilityFence(ended);
+    }
   }
 
   /** Has a new peer fill some ids that nobody reads, and returns the server's end. */
