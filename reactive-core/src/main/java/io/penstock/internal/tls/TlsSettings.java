@@ -57,10 +57,15 @@ public record TlsSettings(
     parameters.setProtocols(new String[] {PROTOCOL});
     if (peerName != null) {
       parameters.setEndpointIdentificationAlgorithm("HTTPS");
-    } else if (demandsCertificate) {
-      parameters.setNeedClientAuth(true);
     } else {
-      parameters.setWantClientAuth(true);
+      // Another server with this context may have given the client a ticket. The JDK resumes only a
+      // session that has the same algorithm, and the empty one checks no name and matches none.
+      parameters.setEndpointIdentificationAlgorithm("");
+      if (demandsCertificate) {
+        parameters.setNeedClientAuth(true);
+      } else {
+        parameters.setWantClientAuth(true);
+      }
     }
     engine.setSSLParameters(parameters);
     engine.beginHandshake();

@@ -307,14 +307,13 @@ class TlsTest {
     }
   }
 
-  @OnEachTransport(Mode.TCP)
-  void everyConnectionIsVerifiedInFullAndOffTheProgressThreads(Rig rig) throws Exception {
-    Queue<Thread> verifiers = new ConcurrentLinkedQueue<>();
+  /** Returns the server's context, which notes the thread of each check of a certificate. */
+  private static SSLContext watchedContext(Queue<Thread> verifiers) throws Exception {
     X509TrustManager real = (X509TrustManager) SERVER.trustManagers()[0];
     X509TrustManager watched =
         (X509TrustManager)
             Proxy.newProxyInstance(
-                getClass().getClassLoader(),
+                TlsTest.class.getClassLoader(),
                 new Class<?>[] {X509TrustManager.class},
                 (proxy, method, arguments) -> {
                   if (method.getName().startsWith("check")) {
@@ -324,6 +323,13 @@ class TlsTest {
                 });
     SSLContext context = SSLContext.getInstance("TLS");
     context.init(SERVER.keyManagers(), new X509TrustManager[] {watched}, null);
+    return context;
+  }
+
+  @OnEachTransport(Mode.TCP)
+  void everyConnectionIsVerifiedInFullAndOffTheProgressThreads(Rig rig) throws Exception {
+    Queue<Thread> verifiers = new ConcurrentLinkedQueue<>();
+    SSLContext context = watchedContext(verifiers);
     rig.start(builder -> builder.tls(context));
     String address = rig.local().listen(Scale.anyPort());
 
@@ -332,6 +338,52 @@ class TlsTest {
     }
 
     assertThat(verifiers).hasSize(6).noneMatch(Schedulers::isNonBlockingThread);
+  }
+
+  @Test
+  void aSessionOfAnotherServerWithTheSameContextIsNotResumed() throws Exception {
+    Queue<Thread> verifiers = new ConcurrentLinkedQueue<>();
+    SSLContext shared = watchedContext(verifiers);
+    SSLContext client = CLIENT.context();
+    try (ServerSocket other = Sockets.listen();
+        Node node = Node.builder().tls(shared).build()) {
+      for (int i = 0; i < 2; i++) {
+        Future<?> served = Waits.inNewThread(() -> sendOneByte(shared, other));
+        assertThat(firstByte(client, Sockets.address(other))).isZero();
+        Waits.result(served);
+      }
+      assertThat(verifiers).as("checks by the other server, which resumes").hasSize(1);
+
+      assertThat(firstByte(client, await(node.listen("127.0.0.1:0")).address())).isEqualTo('P');
+
+      assertThat(verifiers).hasSize(2);
+    }
+  }
+
+  private static byte[] sendOneByte(SSLContext context, ServerSocket server) throws IOException {
+    try (SSLSocket socket =
+        (SSLSocket) context.getSocketFactory().createSocket(server.accept(), null, true)) {
+      socket.setNeedClientAuth(true);
+      socket.getOutputStream().write(0);
+      return Sockets.readToEnd(socket);
+    }
+  }
+
+  /** Connects with the session of the context's last connection, wherever that went. */
+  private static int firstByte(SSLContext context, String address) throws IOException {
+    // The JDK finds a session by host and port.
+    try (Socket plain =
+        new Socket("127.0.0.1", Integer.parseInt(address.replaceFirst(".*:", ""))) {
+          @Override
+          public int getPort() {
+            return 1;
+          }
+        }) {
+      plain.setSoTimeout((int) Scale.TIMEOUT.toMillis());
+      try (Socket socket = context.getSocketFactory().createSocket(plain, "server", 1, true)) {
+        return socket.getInputStream().read();
+      }
+    }
   }
 
   @OnEachTransport(Mode.TLS)
