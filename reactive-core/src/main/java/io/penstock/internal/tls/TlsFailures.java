@@ -26,6 +26,7 @@ final class TlsFailures {
       Pattern.compile("No subject alternative|No name matching|Illegal given domain name");
   private static final Pattern NO_CLIENT_CERTIFICATE = Pattern.compile("Empty client certificate");
   private static final Pattern NO_OWN_CERTIFICATE = Pattern.compile("No available authentication");
+  private static final Pattern UNHANDLED = Pattern.compile("Unhandled exception");
 
   private static final int MAX_CAUSES = 16;
   private static final int MAX_DETAIL = 400;
@@ -49,6 +50,10 @@ final class TlsFailures {
   static PenstockException explain(
       SSLException error, @Nullable String peerName, @Nullable SSLSession session) {
     String detail = String.valueOf(error.getMessage());
+    // What a trust or key manager throws comes from JDK 17 unchecked, and from JDK 25 inside this.
+    if (error.getCause() instanceof RuntimeException thrown && UNHANDLED.matcher(detail).find()) {
+      return ofContext(thrown);
+    }
     Matcher alert = ALERT.matcher(detail);
     String cause =
         alert.find()

@@ -307,6 +307,16 @@ class TlsTest {
     }
   }
 
+  @OnEachTransport(Mode.TCP)
+  void anEmptyTrustStoreRefusesEverybodyAndIsNamed(Rig rig) {
+    String address = rig.serve(tls(SERVER));
+
+    assertThat(
+            assertFails(
+                rig.start(tls(CLIENT.trusting())).connect(address), Reason.AUTHENTICATION_FAILED))
+        .contains("trustAnchors");
+  }
+
   /** Returns the server's context, which notes the thread of each check of a certificate. */
   private static SSLContext watchedContext(Queue<Thread> verifiers) throws Exception {
     X509TrustManager real = (X509TrustManager) SERVER.trustManagers()[0];
