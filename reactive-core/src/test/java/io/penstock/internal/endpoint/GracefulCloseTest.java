@@ -64,6 +64,23 @@ class GracefulCloseTest {
     assertThat(((PenstockException) call.error).neverStarted()).isFalse();
   }
 
+  /** Over a link that reads it in place, all of a message can arrive before its send ends. */
+  @ParameterizedTest
+  @CsvSource({"false, true", "true, false"})
+  void aRequestThatIsStillBeingSentNeverStartedOnlyIfItWasNotGranted(
+      boolean granted, boolean neverStarted) {
+    Recorder<byte[]> call = Recorder.on(peer.endpoint.request("route", new byte[100_000]));
+    assertThat(peer.takeTypes()).containsExactly(Frame.OPEN, Frame.OFFER);
+    peer.setFull(true);
+    if (granted) {
+      peer.send(Frame.GRANT, Frame.FIRST_STREAM, 1, 0);
+    }
+
+    peer.manual.run(peer.endpoint::close);
+
+    assertThat(((PenstockException) call.error).neverStarted()).isEqualTo(neverStarted);
+  }
+
   @Test
   void anOldPeerIsSentNeitherMetadataNorTheNotice() {
     Recorder.on(peer.endpoint.withMetadata(Metadata.of("k", "v")).request("route", new byte[1]));

@@ -23,6 +23,7 @@ import io.penstock.PenstockException.Reason;
 import io.penstock.call.Call;
 import io.penstock.call.Caller;
 import io.penstock.call.Client;
+import io.penstock.call.Interceptor;
 import io.penstock.call.Metadata;
 import io.penstock.test.harness.Probe;
 import io.penstock.test.harness.Scale;
@@ -37,12 +38,14 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.reactivestreams.Publisher;
 import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Hooks;
@@ -184,6 +187,28 @@ class ClientTest {
 
       assertReason(waiting.awaitError(), Reason.CLOSED);
     }
+  }
+
+  @Test
+  void allWaitsOfACallThatKeepsMovingShareOneTimeOut() {
+    Interceptor closing =
+        new Interceptor() {
+          @Override
+          public <T> Publisher<T> intercept(Call call, Function<Metadata, Publisher<T>> next) {
+            call.endpoint().close();
+            return next.apply(call.metadata());
+          }
+        };
+    // Longer than any pause between two attempts, so that no single wait reaches it.
+    Duration limit = Duration.ofSeconds(3);
+    Client client =
+        nodes
+            .start(builder -> builder.connectTimeout(limit).interceptOutgoing(closing))
+            .client(nodes.serve(named("a")).address());
+
+    assertThat(failureOf(client.request("name", NOTHING)))
+        .returns(Reason.TIMED_OUT, PenstockException::reason)
+        .returns(true, PenstockException::neverStarted);
   }
 
   @Test

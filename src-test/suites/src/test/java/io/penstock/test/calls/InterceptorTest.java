@@ -22,6 +22,7 @@ import java.util.function.Function;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.reactivestreams.Publisher;
+import org.reactivestreams.Subscription;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -183,6 +184,37 @@ class InterceptorTest {
       PenstockException error = failureOf(call);
       assertThat(error.reason()).isEqualTo(Reason.UNKNOWN_ROUTE);
       assertThat(error.neverStarted()).isFalse();
+    }
+  }
+
+  @Test
+  void anErrorThatASourceThrowsLosesTheMarkToo() {
+    Endpoint endpoint =
+        nodes.connect(
+            Settings.DEFAULT, builder -> builder.onChannel("mirror", (peer, messages) -> messages));
+    PenstockException marked = failureOf(endpoint.request("unknown", utf8("")));
+    assertThat(marked.neverStarted()).isTrue();
+    Publisher<byte[]> inSubscribe =
+        subscriber -> {
+          throw marked;
+        };
+    Publisher<byte[]> inRequest =
+        subscriber ->
+            subscriber.onSubscribe(
+                new Subscription() {
+                  @Override
+                  public void request(long count) {
+                    throw marked;
+                  }
+
+                  @Override
+                  public void cancel() {}
+                });
+
+    for (Publisher<byte[]> source : List.of(inSubscribe, inRequest)) {
+      assertThat(failureOf(endpoint.channel("mirror", source)))
+          .returns(Reason.UNKNOWN_ROUTE, PenstockException::reason)
+          .returns(false, PenstockException::neverStarted);
     }
   }
 

@@ -5,6 +5,7 @@ import static io.penstock.test.harness.Failures.assertFails;
 import static io.penstock.test.harness.Failures.assertReason;
 import static io.penstock.test.harness.Payloads.utf8;
 import static io.penstock.test.harness.Waits.await;
+import static io.penstock.test.harness.Waits.onLoop;
 import static io.penstock.test.harness.Waits.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -90,6 +91,58 @@ class NodeDrainTest {
     closed.awaitComplete();
     await(idle.onClose());
     assertThat(started).hasValue(1);
+  }
+
+  @Test
+  void aCallThatCameWithTheOneThatBeganTheDrainIsRefused() {
+    Endpoint endpoint =
+        nodes.connect(
+            Settings.DEFAULT,
+            builder ->
+                builder.onRequest(
+                    "stop",
+                    (peer, message) -> {
+                      started.incrementAndGet();
+                      peer.node().closeGracefully().subscribe();
+                      return Mono.just(message);
+                    }));
+
+    // One task's calls share a packet, so the server runs no task between them.
+    Probe<byte[]> second =
+        onLoop(
+            endpoint,
+            () -> {
+              Probe.on(endpoint.request("stop", utf8("")));
+              return Probe.on(endpoint.request("stop", utf8("")));
+            });
+
+    assertThat(((PenstockException) second.awaitError()).neverStarted()).isTrue();
+    assertThat(started).hasValue(1);
+  }
+
+  @Test
+  void noEndpointWaitsForAnotherToClose() {
+    String backend =
+        nodes
+            .serve(
+                builder ->
+                    builder.onRequest(
+                        "wait", (peer, message) -> resume.asMono().thenReturn(message)))
+            .address();
+    Node node = nodes.start(builder -> builder.drainTimeout(Duration.ofDays(1)));
+    Endpoint earlier = await(node.connect(backend));
+    Endpoint busy = await(node.connect(backend));
+    Endpoint later = await(node.connect(backend));
+    Probe<byte[]> call = Probe.on(busy.request("wait", utf8("")));
+
+    Probe<Void> closed = Probe.on(node.closeGracefully());
+
+    await(earlier.onClose());
+    await(later.onClose());
+    assertThat(closed.hasEnded()).isFalse();
+    resume.tryEmitEmpty().orThrow();
+    assertThat(call.awaitComplete()).hasSize(1);
+    closed.awaitComplete();
   }
 
   @Test

@@ -123,6 +123,14 @@ class TlsTest {
   }
 
   @OnEachTransport(Mode.TCP)
+  void aRuleOfAdmissionDoesNotMakeACertificateOptional(Rig rig) {
+    Settings admitting = tls(SERVER, builder -> builder.admit(peer -> true));
+
+    assertThat(refusal(rig, tls(ANONYMOUS), admitting, "the client sent no certificate"))
+        .contains("demands a client certificate");
+  }
+
+  @OnEachTransport(Mode.TCP)
   void withASecretOrInsecureACertificateIsOptionalButStillVerified(Rig rig) {
     for (Settings lenient : List.<Settings>of(SECRET, Node.Builder::insecure)) {
       assertThat(refusal(rig, tls(EXPIRED, lenient), tls(SERVER, lenient), "has expired"))

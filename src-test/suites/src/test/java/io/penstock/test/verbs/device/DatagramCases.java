@@ -134,6 +134,20 @@ class DatagramCases {
   }
 
   @OnEachTransport(Mode.VERBS)
+  void aPortUsesItsNodesOwnSecretAndNoAcceptedOne(Rig rig) {
+    byte[] accepted = utf8("for connections only");
+    String port =
+        bind(rig, builder -> SECRET.applyTo(builder.acceptSecret("guest", accepted))).address();
+    try (Node guest = Mode.VERBS.node(builder -> builder.secret(accepted));
+        Node member = Mode.VERBS.node(SECRET)) {
+      assertFails(
+          await(Datagrams.bind(guest, Scale.anyPort())).send(port, 1, new byte[1]),
+          Reason.REJECTED);
+      await(await(Datagrams.bind(member, Scale.anyPort())).send(port, 1, new byte[1]));
+    }
+  }
+
+  @OnEachTransport(Mode.VERBS)
   void bindingNeedsASecretOrInsecureAndAFreeAddressOfADevice(Rig rig) {
     try (Node guarded = Node.builder().transports("verbs").build()) {
       assertThat(assertFails(Datagrams.bind(guarded, Scale.HOST), Reason.INVALID_ARGUMENT))

@@ -1,0 +1,62 @@
+package io.penstock.internal.client;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.penstock.Node;
+import io.penstock.PenstockException.Reason;
+import io.penstock.call.Client;
+import io.penstock.internal.node.NodeBuilder;
+import io.penstock.internal.testing.Recorder;
+import io.penstock.internal.testing.ScriptedPeer;
+import io.penstock.internal.wire.ErrorFrame;
+import io.penstock.internal.wire.Frame;
+import java.lang.reflect.Proxy;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+class ClientCallerTest {
+  @AutoClose
+  private final ScriptedPeer peer =
+      new ScriptedPeer(Node.builder(), ScriptedPeer.plainPeer(1000, 100));
+
+  /** Returns a client whose first connection is the scripted one, and whose next never comes. */
+  private Client client() {
+    AtomicBoolean connected = new AtomicBoolean();
+    Node node =
+        (Node)
+            Proxy.newProxyInstance(
+                getClass().getClassLoader(),
+                new Class<?>[] {Node.class},
+                (proxy, method, arguments) ->
+                    connected.getAndSet(true) ? Mono.never() : Mono.just(peer.endpoint));
+    return DefaultClient.start(
+        node,
+        peer.manual.loop,
+        ((NodeBuilder) Node.builder()).settings().endpoint().queues(),
+        Duration.ofSeconds(1),
+        close -> () -> {},
+        Mono.just(List.of("127.0.0.1:1")));
+  }
+
+  /** A call that moves finds no other endpoint, and so times out. */
+  @ParameterizedTest
+  @CsvSource({"false, TIMED_OUT", "true, CLOSED"})
+  void aChannelDoesNotMoveOnceAnItemWasRequestedWhateverThePeerSays(boolean requested, Reason end) {
+    Recorder<byte[]> call = Recorder.on(client().channel("route", Flux.just(new byte[1])));
+    assertThat(peer.takeTypes()).containsExactly(Frame.OPEN);
+    if (requested) {
+      peer.send(Frame.DEMAND, Frame.FIRST_STREAM, 1);
+    }
+
+    peer.send(Frame.GOODBYE, 0, ErrorFrame.NEVER_STARTED);
+    peer.manual.pass(Duration.ofSeconds(1));
+
+    assertThat(call.reason()).isEqualTo(end);
+  }
+}
