@@ -13,7 +13,10 @@ final class RingWriter {
 
   private final ByteBuffer ring;
 
-  /** Each line from the position up to here starts with a cleared length. */
+  /**
+   * Each line from the position up to here had its length cleared ahead of time. It may not be
+   * clear now: a claim can be written beyond what is committed, as by an encoder that then throws.
+   */
   private long cleared;
 
   private long position;
@@ -78,10 +81,14 @@ final class RingWriter {
   private void publish(long length, int span) {
     long next = position + span;
     // The next length may still hold bytes of the previous lap, which the reader would take for a
-    // record as soon as it has read this one.
+    // record as soon as it has read this one. A line that was cleared ahead is only looked at,
+    // since
+    // a store would have to take it from the reader's core again.
     if (next - cleared >= 0) {
       Words.putLong(ring, RingLayout.index(next), 0);
       cleared = next + RingLayout.LINE;
+    } else if (Words.getLong(ring, RingLayout.index(next)) != 0) {
+      Words.putLong(ring, RingLayout.index(next), 0);
     }
     // This store publishes the record: a reader that acquires the length also sees the packet and
     // the cleared length after it.

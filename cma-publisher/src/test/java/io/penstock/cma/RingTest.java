@@ -50,6 +50,25 @@ class RingTest {
   }
 
   @ParameterizedTest
+  @ValueSource(longs = {8, RingLayout.WRAP, -2})
+  void whatIsWrittenToAClaimButNotCommittedIsNeverRead(long abandoned) {
+    RingWriter writer = new RingWriter(memory, 0);
+    RingReader reader = new RingReader(memory, 0);
+    Random random = new Random(abandoned);
+    for (int sent = 0; sent < 5000; sent++) {
+      assertThat(writer.claim(1024, packet)).isTrue();
+      for (int at = 0; at < 1024; at += Long.BYTES) {
+        Words.putLong(packet.buffer(), packet.offset() + at, abandoned);
+      }
+      writer.commit(1 + random.nextInt(400));
+
+      Received received = new Received();
+      reader.poll(received);
+      assertThat(received.packets).hasSize(1);
+    }
+  }
+
+  @ParameterizedTest
   @ValueSource(longs = {-2, RingLayout.MAX_PACKET + 1, 1L << 32, Long.MIN_VALUE})
   void anImpossibleLengthIsRefused(long length) {
     Words.putLong(memory, RingLayout.index(0), length);

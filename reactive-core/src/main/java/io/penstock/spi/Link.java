@@ -31,6 +31,7 @@ public interface Link {
 
   /**
    * Sends the first bytes of the claim as a packet, by the next {@link #flush}; 0 sends nothing.
+   * The rest of the claim may have been written to, and must not reach the peer.
    */
   void commit(int length);
 

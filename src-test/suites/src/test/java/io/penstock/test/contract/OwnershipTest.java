@@ -26,6 +26,7 @@ import io.penstock.test.harness.Payloads;
 import io.penstock.test.harness.Probe;
 import io.penstock.test.harness.Rig;
 import io.penstock.test.harness.Scale;
+import io.penstock.test.harness.Since;
 import io.penstock.test.harness.Source;
 import io.penstock.test.harness.Waits;
 import java.util.List;
@@ -209,6 +210,33 @@ class OwnershipTest {
         endpoint.request("echo", 1L, LONGS, bytes -> bytes.getByte(-1)), Reason.CODEC_FAILED);
 
     assertThat(await(remote.get(0, 16))).isEqualTo(new byte[16]);
+    await(endpoint.send(1, numbered(0, 8)));
+    assertThat(Lanes.takeAtPeer(rig, 1, 1)).containsExactly(0L);
+  }
+
+  @OnEachTransport
+  @Since("0.2.0")
+  void whatAnEncoderWroteBeforeItThrewNeverReachesThePeer(Rig rig) {
+    Endpoint endpoint = rig.connect();
+    for (int length : List.of(64, 200, 1000, 20_000)) {
+      Encoder<Long> failing =
+          Encoder.fixed(
+              length,
+              (value, into) -> {
+                into.put(0, Payloads.pattern(1, length));
+                throw new IllegalStateException("on purpose");
+              });
+      List<Mono<?>> attempts =
+          List.of(
+              endpoint.send(1, Mono.just(99L), failing),
+              endpoint.request("echo", 99L, failing, Bytes::size),
+              rig.attach(length).put(0, 99L, failing));
+      for (Mono<?> attempt : attempts) {
+        // On the progress thread, an encoder writes straight into the link's packet.
+        assertFails(attempt.subscribeOn(endpoint.scheduler()), Reason.CODEC_FAILED);
+        assertThat(await(endpoint.request("echo", numbered(7, 8)))).isEqualTo(numbered(7, 8));
+      }
+    }
     await(endpoint.send(1, numbered(0, 8)));
     assertThat(Lanes.takeAtPeer(rig, 1, 1)).containsExactly(0L);
   }
