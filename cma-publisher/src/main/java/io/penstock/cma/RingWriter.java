@@ -81,9 +81,8 @@ final class RingWriter {
   private void publish(long length, int span) {
     long next = position + span;
     // The next length may still hold bytes of the previous lap, which the reader would take for a
-    // record as soon as it has read this one. A line that was cleared ahead is only looked at,
-    // since
-    // a store would have to take it from the reader's core again.
+    // record as soon as it has read this one. A line that was cleared ahead is only looked at: a
+    // store would have to take it from the reader's core again.
     if (next - cleared >= 0) {
       Words.putLong(ring, RingLayout.index(next), 0);
       cleared = next + RingLayout.LINE;
