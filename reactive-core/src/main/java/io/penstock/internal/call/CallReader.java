@@ -21,6 +21,7 @@ import reactor.core.CoreSubscriber;
 abstract class CallReader<T> extends MessageSubscription<T> implements Loans.Waiter {
   final CallTable table;
   private final Decoder<? extends T> decoder;
+  private final boolean reply;
 
   /** What the peer knows to have been requested. */
   private long announced;
@@ -32,10 +33,15 @@ abstract class CallReader<T> extends MessageSubscription<T> implements Loans.Wai
   private boolean ended;
   private @Nullable Throwable error;
 
-  CallReader(CallTable table, CoreSubscriber<? super T> subscriber, Decoder<? extends T> decoder) {
+  CallReader(
+      CallTable table,
+      CoreSubscriber<? super T> subscriber,
+      Decoder<? extends T> decoder,
+      boolean reply) {
     super(table.context.loop, subscriber);
     this.table = table;
     this.decoder = decoder;
+    this.reply = reply;
   }
 
   @Override
@@ -48,8 +54,8 @@ abstract class CallReader<T> extends MessageSubscription<T> implements Loans.Wai
   abstract String route();
 
   /** Returns whether its one message is the answer to a request, which needs no demand. */
-  boolean isReply() {
-    return false;
+  final boolean isReply() {
+    return reply;
   }
 
   /** Returns the demand that the peer has not heard of, at most so much unless it is unbounded. */
@@ -83,7 +89,7 @@ abstract class CallReader<T> extends MessageSubscription<T> implements Loans.Wai
   }
 
   /** Takes a message that came in one frame. */
-  void onMessage(ByteBuffer packet, int at, int length) {
+  final void onMessage(ByteBuffer packet, int at, int length) {
     table.context.counters.countReceived(1, length, length);
     table.context.loans.readFor(route());
     try {

@@ -17,6 +17,7 @@ import io.penstock.internal.wire.OfferFrame;
 import io.penstock.internal.wire.RunFrame;
 import io.penstock.spi.os.Sizes;
 import java.nio.ByteBuffer;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -35,22 +36,24 @@ public final class CallTable {
   final RouteCache routes = new RouteCache();
 
   /** The calls that have ended, and whose reply waits for their subscriber's demand. */
-  final Set<OutgoingCall<?, ?>> unreadReplies = ConcurrentHashMap.newKeySet(0);
+  private final Set<OutgoingCall<?, ?>> unreadReplies = ConcurrentHashMap.newKeySet(0);
 
   private final CallSettings settings;
   private final Supplier<Endpoint> endpoint;
   private final int firstId;
-  private final CallMap open;
+  private final OutgoingCalls outgoing;
+
+  /** The peer's calls that have outlived their first frame. A hash map withstands chosen ids. */
+  private volatile Map<Integer, IncomingCall<?, ?>> incoming = new ConcurrentHashMap<>(0);
+
   private final Expiry expiry;
   private final CallFrame head = new CallFrame();
 
-  private int nextId;
-  private int count;
-
-  /** How many of the calls are the peer's. */
+  /** The size of {@link #incoming}, which is dear to ask for. */
   private int serving;
 
   private long metadataBytes;
+  private boolean ended;
   private volatile @Nullable Runnable beforeRefusal;
   private @Nullable Runnable whenServed;
 
@@ -68,23 +71,21 @@ public final class CallTable {
     frames = new CallSender(sender);
     credits = new CallCredits(context, buffers);
     firstId = Frame.FIRST_CALL + (connector ? 0 : 1);
-    nextId = firstId;
-    open = new CallMap(firstId);
-    expiry = new Expiry(context.loop, open);
+    outgoing = new OutgoingCalls(firstId);
+    expiry = new Expiry(context.loop, this::snapshot);
   }
 
-  /** Returns the id for a call of this side, or throws why it can make none. */
-  int newId() {
+  /** Adds a call of this side and returns its id, or throws why it can make none. */
+  int add(OutgoingCall<?, ?> call) {
     context.lifecycle.checkOpen();
     context.writer.checkNotCongested();
     checkRoom("this side");
-    int id;
-    // Ids wrap around, and a long call may still have one from the last time.
-    do {
-      id = nextId;
-      nextId = id >= Integer.MAX_VALUE - 1 ? firstId : id + 2;
-    } while (open.get(id) != null);
-    return id;
+    watch(call.deadline());
+    return outgoing.add(call);
+  }
+
+  private @Nullable OpenCall get(int id) {
+    return !isPeers(id) ? outgoing.get(id) : serving == 0 ? null : incoming.get(id);
   }
 
   private boolean isPeers(int id) {
@@ -94,7 +95,7 @@ public final class CallTable {
   /** Handles {@link Frame#CALL}. */
   public void onCall(Frame frame) {
     int id = frame.lane();
-    if (id < Frame.FIRST_CALL || !isPeers(id) || open.get(id) != null) {
+    if (id < Frame.FIRST_CALL || !isPeers(id) || get(id) != null) {
       throw Frame.violation("a new call with id " + id + ", which is not its to use");
     }
     head.read(frame, context.own.maxMessageSize());
@@ -126,33 +127,42 @@ public final class CallTable {
 
   /** Each call counts as the longest request that it could have sent without credit. */
   private void checkRoom(String who) {
-    if ((count + 1L) * context.own.streamWindow() + metadataBytes > settings.streamMemory()) {
+    if ((count() + 1L) * context.own.streamWindow() + metadataBytes > settings.streamMemory()) {
       throw new PenstockException(
           Reason.LIMIT_EXCEEDED,
           who
               + " has "
-              + count
+              + count()
               + " calls open on this endpoint, which use up its "
               + Sizes.format(settings.streamMemory())
               + "; let some end, or raise streamMemory there");
     }
   }
 
-  /** Handles a {@link Frame#REPLY}, or the {@link Frame#MESSAGE} of an item. */
-  public void onMessage(int id, boolean reply, ByteBuffer packet, int at, int length) {
+  /** Handles {@link Frame#REPLY}. */
+  public void onReply(int id, ByteBuffer packet, int at, int length) {
     credits.chargeItems(1, length, length);
-    CallReader<?> reader = readerOf(id, 1);
-    if (reader != null && reader.isReply() != reply) {
-      throw Frame.violation("a reply to a stream, or an item to a request");
+    OutgoingCall<?, ?> call = outgoing.get(id);
+    if (call == null ? get(id) != null : !call.isReply()) {
+      throw Frame.violation("a reply to a call that is no request of this side");
     }
-    if (reader != null && (!reader.hasDemand() || (reply && reader.stalls()))) {
+    boolean wanted = call != null && call.admits(1);
+    if (wanted && (!call.hasDemand() || call.stalls())) {
       // A reply that cannot be taken yet is kept, as if it had come in parts.
-      reader.onBegin(length);
-      reader.onPart(packet, at, length);
+      call.onBegin(length);
+      call.onPart(packet, at, length);
       return;
     }
     // Before the subscriber runs, so that the refund leaves with the call that it may make next.
     credits.freeItems(1, length);
+    if (wanted) {
+      call.onReply(packet, at, length);
+    }
+  }
+
+  /** Handles the {@link Frame#MESSAGE} of an item. */
+  public void onItem(int id, ByteBuffer packet, int at, int length) {
+    CallReader<?> reader = readerOfItems(id, 1, length, length);
     if (reader != null) {
       reader.onMessage(packet, at, length);
     }
@@ -160,28 +170,34 @@ public final class CallTable {
 
   /** Handles a {@link Frame#RUN} of one call's items. */
   public void onRun(int id, RunFrame run) {
-    credits.chargeItems(run.count(), run.bytes(), run.longest());
-    credits.freeItems(run.count(), run.bytes());
-    CallReader<?> reader = readerOf(id, run.count());
-    if (reader != null && reader.isReply()) {
-      throw Frame.violation("an item to a request");
-    }
+    CallReader<?> reader = readerOfItems(id, run.count(), run.bytes(), run.longest());
     if (reader != null) {
       context.counters.countReceived(run.count(), run.bytes(), run.longest());
       reader.onRun(run);
     }
   }
 
+  /** Accounts for whole items, which are delivered or dropped at once, and returns their reader. */
+  private @Nullable CallReader<?> readerOfItems(int id, int count, int bytes, int longest) {
+    credits.chargeItems(count, bytes, longest);
+    credits.freeItems(count, bytes);
+    CallReader<?> reader = readerOf(id, count);
+    if (reader != null && reader.isReply()) {
+      throw Frame.violation("an item to a request");
+    }
+    return reader;
+  }
+
   /** Returns who takes a call's next messages; null if they come too late, and are dropped. */
   private @Nullable CallReader<?> readerOf(int id, int messages) {
-    OpenCall call = open.get(id);
+    OpenCall call = get(id);
     CallReader<?> reader = call == null ? null : call.reader();
     return reader != null && reader.admits(messages) ? reader : null;
   }
 
   /** Handles any other frame on the lane of a call. Those of one that has ended are dropped. */
   public void onFrame(Frame frame) {
-    OpenCall call = open.get(frame.lane());
+    OpenCall call = get(frame.lane());
     if (frame.type() == Frame.BEGIN || frame.type() == Frame.OFFER) {
       onAnnounced(frame);
     } else if (call != null) {
@@ -258,23 +274,34 @@ public final class CallTable {
     }
   }
 
-  void add(OpenCall call) {
-    open.put(call.id(), call);
-    count++;
-    serving += isPeers(call.id()) ? 1 : 0;
-    Deadline deadline = call.deadline();
+  void add(IncomingCall<?, ?> call) {
+    incoming.put(call.id(), call);
+    serving++;
+    watch(call.deadline());
+  }
+
+  private void watch(@Nullable Deadline deadline) {
     if (deadline != null) {
       expiry.watch(deadline);
     }
   }
 
-  void remove(OpenCall call) {
-    open.remove(call.id());
-    if (isPeers(call.id()) && --serving == 0 && whenServed != null) {
+  void remove(OutgoingCall<?, ?> call) {
+    outgoing.remove(call.id());
+    onRemoved();
+  }
+
+  void remove(IncomingCall<?, ?> call) {
+    incoming.remove(call.id());
+    if (--serving == 0 && whenServed != null) {
       whenServed.run();
       whenServed = null;
     }
-    if (--count == 0) {
+    onRemoved();
+  }
+
+  private void onRemoved() {
+    if (count() == 0) {
       context.lifecycle.onIdle();
     }
   }
@@ -299,36 +326,51 @@ public final class CallTable {
 
   /** Returns how many calls have something more to send or to expect. */
   public int count() {
-    return count;
+    return outgoing.size() + serving;
   }
 
   public boolean hasOutgoing() {
-    return count > serving;
+    return outgoing.size() > 0;
   }
 
   /** Returns whether the frames of a call run no code that the visiting thread must leave alone. */
   public boolean suitsVisitor(int id) {
-    OpenCall call = open.get(id);
+    OpenCall call = get(id);
     return call == null || (call instanceof OutgoingCall<?, ?> own && own.suitsVisitor());
   }
 
   /** Frees what an idle endpoint need not keep. */
   public void trim() {
-    open.trim();
+    outgoing.trim();
+    if (serving == 0) {
+      incoming = new ConcurrentHashMap<>(0);
+    }
     credits.trim();
   }
 
   /** Returns a snapshot of each call. Any thread may call this. */
   public List<Lane> lanes() {
-    return Stream.<OpenCall>concat(open.snapshot().stream(), unreadReplies.stream())
-        .map(OpenCall::lane)
-        .toList();
+    return snapshot().stream().map(OpenCall::lane).toList();
+  }
+
+  /** Returns the open calls, and those with an unread reply. Any thread may call this. */
+  private List<OpenCall> snapshot() {
+    return Stream.concat(streamOpen(), unreadReplies.stream()).toList();
+  }
+
+  private Stream<OpenCall> streamOpen() {
+    return Stream.concat(outgoing.snapshot().stream(), incoming.values().stream());
+  }
+
+  /** Returns a copy of the open calls, by id. */
+  private List<OpenCall> open() {
+    return streamOpen().sorted(Comparator.comparingInt(OpenCall::id)).toList();
   }
 
   /** Returns how many calls are open on each route. */
   public Map<String, Integer> countByRoute() {
     Map<String, Integer> byRoute = new TreeMap<>();
-    open.values().forEach(call -> byRoute.merge(call.route(), 1, Integer::sum));
+    streamOpen().forEach(call -> byRoute.merge(call.route(), 1, Integer::sum));
     return byRoute;
   }
 
@@ -337,7 +379,7 @@ public final class CallTable {
    * {@code neverStarted}.
    */
   public void abortAll(PenstockException cause, boolean neverStarted) {
-    open.values()
+    open()
         .forEach(
             call ->
                 call.abort(
@@ -349,13 +391,31 @@ public final class CallTable {
    * Fails all calls of an endpoint that has ended. Replies that have arrived can still be taken.
    */
   public void failAll(PenstockException cause) {
-    open.values().forEach(call -> call.abort(cause, false));
+    open().forEach(call -> call.abort(cause, false));
     credits.close();
-    expiry.stop();
+    ended = true;
+    stopTimerIfDone();
   }
 
   /** Drops the replies that nobody has taken, and fails their subscribers. */
   public void dropUnread(PenstockException cause) {
     List.copyOf(unreadReplies).forEach(call -> call.dropUnread(cause));
+  }
+
+  void addUnread(OutgoingCall<?, ?> call) {
+    unreadReplies.add(call);
+    watch(call.deadline());
+  }
+
+  void removeUnread(OutgoingCall<?, ?> call) {
+    unreadReplies.remove(call);
+    stopTimerIfDone();
+  }
+
+  /** The timer would keep an endpoint that has ended in memory. */
+  private void stopTimerIfDone() {
+    if (ended && unreadReplies.isEmpty()) {
+      expiry.stop();
+    }
   }
 }

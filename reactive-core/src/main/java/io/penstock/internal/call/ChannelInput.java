@@ -80,7 +80,7 @@ final class ChannelInput<T> {
     private final boolean first;
 
     Reader(CoreSubscriber<? super T> subscriber, boolean first) {
-      super(call.table, subscriber, decoder);
+      super(call.table, subscriber, decoder, false);
       this.first = first;
     }
 

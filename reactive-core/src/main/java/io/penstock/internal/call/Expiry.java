@@ -3,6 +3,7 @@ package io.penstock.internal.call;
 import io.penstock.internal.loop.ProgressLoop;
 import io.penstock.spi.EventLoop;
 import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,19 +17,19 @@ final class Expiry {
   private static final long PAUSE_NANOS = 2_000;
 
   private final ProgressLoop loop;
-  private final CallMap open;
+  private final Supplier<List<OpenCall>> open;
   private EventLoop.@Nullable Handle timer;
   private long dueNanos;
 
   /** No search starts before this. */
   private long earliestNanos = System.nanoTime();
 
-  Expiry(ProgressLoop loop, CallMap open) {
+  Expiry(ProgressLoop loop, Supplier<List<OpenCall>> open) {
     this.loop = loop;
     this.open = open;
   }
 
-  /** Notes the deadline of a call that is in the table. */
+  /** Notes the deadline of a call that the next search will find. */
   void watch(Deadline deadline) {
     long due = deadline.nanos() - earliestNanos < 0 ? earliestNanos : deadline.nanos();
     if (timer == null || due - dueNanos < 0) {
@@ -40,7 +41,7 @@ final class Expiry {
 
   private void search() {
     timer = null;
-    List<OpenCall> calls = open.snapshot();
+    List<OpenCall> calls = open.get();
     long now = System.nanoTime();
     earliestNanos = now + PAUSE_NANOS * calls.size();
     for (OpenCall call : calls) {

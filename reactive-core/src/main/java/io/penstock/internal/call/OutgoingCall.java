@@ -25,7 +25,6 @@ import io.penstock.internal.wire.EncodedMetadata;
 import io.penstock.internal.wire.EncodedRoute;
 import io.penstock.internal.wire.ErrorFrame;
 import io.penstock.internal.wire.Frame;
-import io.penstock.spi.EventLoop;
 import java.nio.ByteBuffer;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -102,7 +101,6 @@ final class OutgoingCall<I, O> extends CallReader<O>
     }
   }
 
-  private final Call.Type type;
   private final String route;
   private @Nullable EncodedRoute encodedRoute;
 
@@ -120,8 +118,6 @@ final class OutgoingCall<I, O> extends CallReader<O>
   /** A reply that came before it was requested. */
   private @Nullable CallMessage unread;
 
-  private EventLoop.@Nullable Handle unreadTimer;
-
   /** Its id while it is in the table, and otherwise 0. */
   private int id;
 
@@ -130,25 +126,24 @@ final class OutgoingCall<I, O> extends CallReader<O>
   private final @Nullable Deadline deadline;
   private final @Nullable AnswerListeners listeners;
 
-  /** The time left when the clock was last read for it. */
-  private long leftNanos;
+  /** The time left when the clock was last read for it, rounded up; 0 if it has not been. */
+  private int millisLeft;
 
   private OutgoingCall(Spec<I, O> spec, CoreSubscriber<? super O> subscriber) {
-    super(spec.table(), subscriber, spec.decoder());
+    super(spec.table(), subscriber, spec.decoder(), spec.type() == Call.Type.REQUEST);
     this.spec = spec;
-    type = spec.type();
     route = spec.route();
     CallOptions options = spec.options();
     Deadline given = options.givenIn(context());
     deadline = options.deadlineWithin(given);
     listeners = AnswerListeners.of(options.listeners());
     // A deadline that it has only just set itself needs no second look at the clock.
-    leftNanos = given == null ? options.timeoutNanos() : 0;
+    millisLeft = deadline != null && given == null ? toMillis(options.timeoutNanos()) : 0;
   }
 
   private void subscribe() {
     boolean direct = table.context.isDirect();
-    leftNanos = direct ? leftNanos : 0;
+    millisLeft = direct ? millisLeft : 0;
     // An encoder may be slow, or block, so it runs before this thread could hold the loop.
     if (!direct && !ByteArrayCodec.is(requireNonNull(spec).encoder())) {
       beforeHandOver();
@@ -182,14 +177,14 @@ final class OutgoingCall<I, O> extends CallReader<O>
     Spec<I, O> call = requireNonNull(spec);
     try {
       encodedRoute = table.routes.encode(route);
-      if (deadline != null && leftNanos == 0) {
-        leftNanos = deadline.leftNanos();
-        if (leftNanos <= 0) {
+      if (deadline != null && millisLeft == 0) {
+        long left = deadline.leftNanos();
+        if (left <= 0) {
           throw Deadline.error(route);
         }
+        millisLeft = toMillis(left);
       }
-      id = table.newId();
-      table.add(this);
+      id = table.add(this);
       if (!trySendAtOnce(call)) {
         post(call);
       }
@@ -208,7 +203,7 @@ final class OutgoingCall<I, O> extends CallReader<O>
       return false;
     }
     spec = null;
-    if (type != Call.Type.REQUEST) {
+    if (!isReply()) {
       announceDemand();
     }
     return true;
@@ -217,7 +212,7 @@ final class OutgoingCall<I, O> extends CallReader<O>
   private void post(Spec<I, O> call) {
     CallLane own = new CallLane(table.frames, id, this);
     lane = own;
-    if (type == Call.Type.CHANNEL) {
+    if (call.type() == Call.Type.CHANNEL) {
       source = new SendSubscriber<>(table.sender, own, call.encoder(), null, this);
     }
     opening = opening != null ? opening : loadOpening();
@@ -242,7 +237,7 @@ final class OutgoingCall<I, O> extends CallReader<O>
   protected void drain() {
     if (id != 0 && opening == null) {
       startSource();
-      if (type != Call.Type.REQUEST && !isEnded()) {
+      if (!isReply() && !isEnded()) {
         announceDemand();
       }
     }
@@ -294,20 +289,11 @@ final class OutgoingCall<I, O> extends CallReader<O>
     return isOver() && !isEnded();
   }
 
-  @Override
-  boolean isReply() {
-    return type == Call.Type.REQUEST;
-  }
-
-  @Override
-  void onMessage(ByteBuffer packet, int at, int length) {
-    if (!isReply()) {
-      super.onMessage(packet, at, length);
-      return;
-    }
+  /** Takes a reply that came in one frame, and has been requested. */
+  void onReply(ByteBuffer packet, int at, int length) {
     leaveTable();
     try {
-      super.onMessage(packet, at, length);
+      onMessage(packet, at, length);
       end(null);
     } catch (Error e) {
       // It has left the table, so the endpoint's end would not reach it.
@@ -328,22 +314,15 @@ final class OutgoingCall<I, O> extends CallReader<O>
     } else {
       message.onUnread();
       unread = message;
-      table.unreadReplies.add(this);
-      // The table's timer no longer finds it.
-      unreadTimer =
-          deadline == null
-              ? null
-              : loop.schedule(deadline.leftNanos(), () -> dropUnread(Deadline.error(route)));
+      table.addUnread(this);
     }
   }
 
   private CallMessage takeUnread() {
     CallMessage message = requireNonNull(unread);
     unread = null;
-    table.unreadReplies.remove(this);
-    if (unreadTimer != null) {
-      unreadTimer.cancel();
-    }
+    table.removeUnread(this);
+
     return message;
   }
 
@@ -407,17 +386,21 @@ final class OutgoingCall<I, O> extends CallReader<O>
 
   @Override
   public int millisLeft() {
-    if (deadline == null) {
-      return 0;
-    }
     // One that has a lane may have waited in it.
-    long left = lane == null ? leftNanos : deadline.leftNanos();
-    return (int) Math.max(1, (left + 999_999) / 1_000_000);
+    return deadline == null || lane == null ? millisLeft : toMillis(deadline.leftNanos());
+  }
+
+  private static int toMillis(long nanos) {
+    return (int) Math.max(1, (nanos + 999_999) / 1_000_000);
   }
 
   @Override
   public void expire() {
     PenstockException error = Deadline.error(route);
+    if (unread != null) {
+      dropUnread(error);
+      return;
+    }
     if (peerKnows) {
       table.writeError(id, error);
     }
@@ -517,7 +500,7 @@ final class OutgoingCall<I, O> extends CallReader<O>
 
   @Override
   public Call.Type type() {
-    return type;
+    return requireNonNull(spec).type();
   }
 
   @Override

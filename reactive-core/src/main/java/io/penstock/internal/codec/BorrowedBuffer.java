@@ -21,14 +21,41 @@ public final class BorrowedBuffer extends BorrowedBytes {
   public BorrowedBuffer() {}
 
   /** Has the next codecs run within a range of a buffer, on this thread. */
-  @SuppressWarnings("ReferenceEquality")
   public BorrowedBuffer lend(ByteBuffer bytes, int at, int length) {
     select(at, length, bytes.capacity());
+    use(bytes);
+    return this;
+  }
+
+  @SuppressWarnings("ReferenceEquality")
+  private void use(ByteBuffer bytes) {
     if (buffer != bytes) {
       address = RawMemory.addressOf(bytes);
       buffer = bytes;
     }
-    return this;
+  }
+
+  /**
+   * Copies a whole array into a direct buffer, with half the work of lending. {@link
+   * RawMemory#copies} must hold.
+   */
+  void copyIn(byte[] from, ByteBuffer direct, int at) {
+    use(direct);
+    Objects.checkFromIndexSize(at, from.length, direct.capacity());
+    RawMemory.copy(from, RawMemory.offsetOf(0), null, address + at, from.length);
+  }
+
+  /** The same in the other direction. */
+  byte[] copyOut(ByteBuffer direct, int at, int length) {
+    use(direct);
+    Objects.checkFromIndexSize(at, length, direct.capacity());
+    try {
+      byte[] copy = new byte[length];
+      RawMemory.copy(null, address + at, copy, RawMemory.offsetOf(0), length);
+      return copy;
+    } catch (OutOfMemoryError e) {
+      throw failed("decoder", e);
+    }
   }
 
   @Override
@@ -54,7 +81,7 @@ public final class BorrowedBuffer extends BorrowedBytes {
     Objects.checkFromIndexSize(offset, length, into.length);
     int index = locate(at, length);
     if (address != 0 && RawMemory.copies(length)) {
-      RawMemory.get(address + index, into, offset, length);
+      RawMemory.copy(null, address + index, into, RawMemory.offsetOf(offset), length);
     } else {
       buffer.get(index, into, offset, length);
     }
@@ -101,7 +128,7 @@ public final class BorrowedBuffer extends BorrowedBytes {
     Objects.checkFromIndexSize(offset, length, from.length);
     int index = locateWrite(at, length);
     if (address != 0 && RawMemory.copies(length)) {
-      RawMemory.put(address + index, from, offset, length);
+      RawMemory.copy(from, RawMemory.offsetOf(offset), null, address + index, length);
     } else {
       buffer.put(index, from, offset, length);
     }

@@ -112,6 +112,8 @@ public final class CodecRunner {
   public <T> void encode(T value, Encoder<? super T> encoder, ByteBuffer into, int at, int length) {
     if (into.hasArray()) {
       encode(value, encoder, into.array(), into.arrayOffset() + at, length);
+    } else if (ByteArrayCodec.is(encoder) && RawMemory.copies(length) && into.isDirect()) {
+      buffer.copyIn((byte[]) value, into, at);
     } else if (CodecCalls.ARE_NEEDED) {
       CodecCalls.encode(buffer.lend(into, at, length), value, encoder, length);
     } else {
@@ -123,10 +125,14 @@ public final class CodecRunner {
     return array.lend(from, at, length).decode(decoder, length);
   }
 
+  @SuppressWarnings("unchecked") // That codec decodes arrays.
   public <T> T decode(Decoder<? extends T> decoder, ByteBuffer from, int at, int length) {
     // The compiler leaves out the accesses without an address for as long as none has run.
     if (from.hasArray()) {
       return decode(decoder, from.array(), from.arrayOffset() + at, length);
+    }
+    if (ByteArrayCodec.is(decoder) && RawMemory.copies(length) && from.isDirect()) {
+      return (T) buffer.copyOut(from, at, length);
     }
     buffer.lend(from, at, length);
     return CodecCalls.ARE_NEEDED

@@ -40,11 +40,14 @@ final class RawMemory {
   /** No address has more bits. Saying so spares each access the segment's check of its bounds. */
   private static final long MASK = usesUnsafe() ? -1 : -1L >>> 2;
 
-  // Only with Unsafe: a word of an array, at an offset from the start of the object.
-  private static final MethodHandle GET_OF_ARRAY =
-      ofUnsafe("getLong", MethodType.methodType(long.class, Object.class, long.class));
-  private static final MethodHandle PUT_OF_ARRAY =
-      ofUnsafe("putLong", MethodType.methodType(void.class, Object.class, long.class, long.class));
+  /** Only with Unsafe: copies a word to an object and offset, from another such pair. */
+  private static final MethodHandle COPY_WORD =
+      MethodHandles.collectArguments(
+          ofUnsafe(
+              "putLong", MethodType.methodType(void.class, Object.class, long.class, long.class)),
+          2,
+          ofUnsafe("getLong", MethodType.methodType(long.class, Object.class, long.class)));
+
   private static final long ARRAY_START = arrayStart();
 
   private RawMemory() {}
@@ -127,28 +130,27 @@ final class RawMemory {
     return SHALLOW && length >= Long.BYTES && length <= MAX_COPY;
   }
 
-  /** Copies a range of an array that it {@link #copies}. The last word overlaps the one before. */
-  static void put(long address, byte[] from, int offset, int length) {
-    try {
-      for (int next = 0; next < length; next += Long.BYTES) {
-        int at = Math.min(next, length - Long.BYTES);
-        PUT_LONG.invokeExact(
-            address + at,
-            (long) GET_OF_ARRAY.invokeExact((Object) from, ARRAY_START + offset + at));
-      }
-    } catch (Throwable e) {
-      throw Exceptions.propagate(e);
-    }
+  /** Returns the offset by which {@link #copy} knows a place in an array. */
+  static long offsetOf(int index) {
+    return ARRAY_START + index;
   }
 
-  /** The same in the other direction. */
-  static void get(long address, byte[] into, int offset, int length) {
+  /**
+   * Copies a length that it {@link #copies}, from and to an array and an offset, or null and an
+   * address. It goes from both ends until they meet. The compiler would unroll a counted loop,
+   * whose set-up alone takes longer than this.
+   */
+  static void copy(
+      @Nullable Object from, long source, @Nullable Object into, long target, int length) {
     try {
-      for (int next = 0; next < length; next += Long.BYTES) {
-        int at = Math.min(next, length - Long.BYTES);
-        PUT_OF_ARRAY.invokeExact(
-            (Object) into, ARRAY_START + offset + at, (long) GET_LONG.invokeExact(address + at));
-      }
+      long low = -Long.BYTES;
+      long high = length;
+      do {
+        low += Long.BYTES;
+        high -= Long.BYTES;
+        COPY_WORD.invokeExact(into, target + low, from, source + low);
+        COPY_WORD.invokeExact(into, target + high, from, source + high);
+      } while (high - low > Long.BYTES);
     } catch (Throwable e) {
       throw Exceptions.propagate(e);
     }

@@ -12,6 +12,7 @@ import io.penstock.internal.shared.Loans;
 import io.penstock.internal.shared.MappedSlabs;
 import io.penstock.internal.wire.ConnectionLimits;
 import io.penstock.internal.wire.FrameWriter;
+import io.penstock.internal.wire.RunWriter;
 import io.penstock.spi.Link;
 
 /** The few things that every part of one endpoint needs. */
@@ -54,6 +55,8 @@ public final class EndpointContext {
   public final MappedSlabs mapped;
   public final Loans loans;
 
+  private final RunWriter run;
+
   public <E extends Pollable & Owner> EndpointContext(
       E owner,
       ProgressLoop loop,
@@ -69,6 +72,7 @@ public final class EndpointContext {
     this.peer = peer;
     counters = new TrafficCounters(link.limits().maxShort());
     writer = new FrameWriter(link, counters, owner::wake, owner::fail);
+    run = writer.run();
     lifecycle = new Lifecycle(owner::wake);
     account = new MemoryAccount(memory, loop, owner);
     turn = new Turn(loop, owner::wake);
@@ -86,7 +90,7 @@ public final class EndpointContext {
    * encoder, which runs in the middle of a write. Any thread may call this.
    */
   public boolean isDirect() {
-    return loop.inLoop() && !writer.run().isEncoding() && !encoders.isOpen();
+    return loop.inLoop() && !run.isEncoding() && !encoders.isOpen();
   }
 
   /** Runs a task now if the caller {@link #isDirect}, and else on the progress thread. */

@@ -12,9 +12,11 @@ import io.penstock.internal.pending.SendScheduler;
 import io.penstock.internal.reactor.Errors;
 import io.penstock.internal.reactor.TerminalSignal;
 import io.penstock.internal.rma.RelayServer;
+import io.penstock.internal.wire.Frame;
 import io.penstock.internal.wire.FrameWriter;
 import io.penstock.spi.Link;
 import io.penstock.spi.LinkEvents;
+import io.penstock.spi.os.Words;
 import java.nio.ByteBuffer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -27,8 +29,8 @@ public final class Connection extends Pollable
     implements LinkEvents, EndpointContext.Owner, Recovery.Tenant {
   private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
 
-  /** A packet of up to this length is taken for a lone message. */
-  private static final int LONE_PACKET = 512;
+  /** A packet with no more than this beside its first frame is taken for a lone message. */
+  private static final int LONE_REST = 512;
 
   final EndpointParts parts;
   final Liveness liveness;
@@ -243,7 +245,8 @@ public final class Connection extends Pollable
 
       // A lone message's answer leaves before the link waits for the next cache line. Once packets
       // come several to a poll, their answers share packets, which costs the peer far fewer waits.
-      boolean lone = ++packetsInPoll == 1 && packetsInLastPoll <= 1 && length <= LONE_PACKET;
+      boolean lone =
+          ++packetsInPoll == 1 && packetsInLastPoll <= 1 && isLone(buffer, offset, length);
       writer.expectLoneMessage(lone);
       reader.read(buffer, offset, length);
       if (lone) {
@@ -251,6 +254,10 @@ public final class Connection extends Pollable
         writer.commit();
       }
     }
+  }
+
+  private static boolean isLone(ByteBuffer packet, int offset, int length) {
+    return length <= LONE_REST || length - Frame.length(Words.getLong(packet, offset)) <= LONE_REST;
   }
 
   @Override

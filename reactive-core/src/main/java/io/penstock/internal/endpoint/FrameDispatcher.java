@@ -4,10 +4,8 @@ import io.penstock.internal.call.CallTable;
 import io.penstock.internal.wire.Frame;
 import io.penstock.internal.wire.FrameWriter;
 
-/** Knows which part of an endpoint each frame is for, apart from whole messages. */
+/** Knows which part of an endpoint each frame is for, apart from calls and whole messages. */
 final class FrameDispatcher {
-  /** How many bytes of the calls and replies that arrivals bring about go into one packet. */
-  private static final int CALL_PACKET = 1024;
 
   private final Connection connection;
   private final EndpointParts parts;
@@ -55,22 +53,7 @@ final class FrameDispatcher {
     };
   }
 
-  /** The frames of a request come first, so that their path stays short enough to inline. */
   void dispatch(Frame frame) {
-    if (frame.type() == Frame.CALL) {
-      calls.onCall(frame);
-    } else if (frame.type() == Frame.REPLY) {
-      calls.onMessage(frame.lane(), true, frame.buffer(), frame.bytesAt(0), frame.bytesLength(0));
-    } else {
-      dispatchOther(frame);
-      return;
-    }
-    // The peer starts on the first answers while this side makes the next, so they do not take
-    // turns.
-    writer.commitFrom(CALL_PACKET);
-  }
-
-  private void dispatchOther(Frame frame) {
     switch (frame.type()) {
       case Frame.BEGIN,
           Frame.PART,
@@ -101,7 +84,7 @@ final class FrameDispatcher {
           Frame.STOP,
           Frame.ERROR ->
           toCalls(frame);
-      case Frame.SHARED -> parts.context.mapped.onShared(frame, this::dispatchOther);
+      case Frame.SHARED -> parts.context.mapped.onShared(frame, this::dispatch);
       case Frame.MAP, Frame.UNMAP -> parts.context.mapped.onFrame(frame);
       case Frame.MAPPED, Frame.RELEASE -> parts.context.lent.onFrame(frame);
       case Frame.ATTACH, Frame.DETACH, Frame.WROTE -> parts.exports.onFrame(frame);

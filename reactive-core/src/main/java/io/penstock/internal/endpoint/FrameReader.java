@@ -5,6 +5,7 @@ import io.penstock.internal.context.Turn;
 import io.penstock.internal.loop.Visits;
 import io.penstock.internal.receive.ReceiveLanes;
 import io.penstock.internal.wire.Frame;
+import io.penstock.internal.wire.FrameWriter;
 import io.penstock.internal.wire.RunFrame;
 import io.penstock.spi.os.Words;
 import java.nio.ByteBuffer;
@@ -19,7 +20,14 @@ import java.util.ArrayDeque;
  */
 final class FrameReader {
 
+  /**
+   * How many bytes of the calls and replies that arrivals bring about go into one packet. The peer
+   * starts on the first while this side makes the next, so they do not take turns.
+   */
+  private static final int CALL_PACKET = 1024;
+
   private final Connection connection;
+  private final FrameWriter writer;
   private final ReceiveLanes ids;
   private final CallTable calls;
   private final Turn turn;
@@ -31,6 +39,7 @@ final class FrameReader {
 
   FrameReader(Connection connection) {
     this.connection = connection;
+    writer = connection.parts.context.writer;
     ids = connection.parts.receiveLanes;
     calls = connection.parts.calls;
     turn = connection.parts.context.turn;
@@ -81,23 +90,29 @@ final class FrameReader {
       if (visits.isUnderWay() && !dispatcher.suitsVisitor(header)) {
         return at;
       }
-      boolean message = Frame.type(header) == Frame.MESSAGE;
+      int type = Frame.type(header);
 
       at += Frame.span(size);
       turn.spend(1);
       int lane = Frame.lane(header);
-      if (message && Frame.isId(lane)) {
+      if (type == Frame.MESSAGE && Frame.isId(lane)) {
         ids.ofId(lane).onMessage(packet, body, size);
-      } else if (message) {
-        calls.onMessage(lane, false, packet, body, size);
-      } else if (Frame.type(header) == Frame.RUN) {
+      } else if (type == Frame.MESSAGE) {
+        calls.onItem(lane, packet, body, size);
+      } else if (type == Frame.REPLY) {
+        calls.onReply(lane, packet, body, size);
+        writer.commitFrom(CALL_PACKET);
+      } else if (type == Frame.CALL) {
+        calls.onCall(frame.wrap(packet, header, body));
+        writer.commitFrom(CALL_PACKET);
+      } else if (type == Frame.RUN) {
         frame.wrap(packet, header, body);
         readRun(lane, run.read());
       } else {
         dispatcher.dispatch(frame.wrap(packet, header, body));
-        if (connection.isEnding()) {
-          return end;
-        }
+      }
+      if (connection.isEnding()) {
+        return end;
       }
     }
     return at;

@@ -115,7 +115,7 @@ public final class CallLane extends MessageLane {
 
   private Advance open(InFlightOperation op, CallFrame.Head head) {
     int length = (int) op.data().length();
-    int headLength = CallFrame.headLength(head);
+    int headLength = CallFrame.headLength(head.encodedRoute());
     awaitsGrant = !calls.canPayRequest(length);
     metadata = head.metadata();
     metadataLeft = metadata.length();
@@ -131,7 +131,7 @@ public final class CallLane extends MessageLane {
     // A message that may yet be lent is not begun here.
     boolean begins = !(context.link.shares() && length >= SlabPool.MIN_LENGTH);
     int count = fill(op, at + headLength, writer.room() - headLength, begins);
-    CallFrame.write(head, length, awaitsGrant, writer.buffer(), at);
+    CallFrame.write(head, head.metadata().length(), length, awaitsGrant, writer.buffer(), at);
     writer.append(Frame.CALL, id, headLength + count);
     announced = true;
     if (!awaitsGrant) {

@@ -7,6 +7,7 @@ import io.penstock.internal.context.EndpointContext;
 import io.penstock.internal.pending.Barriers;
 import io.penstock.internal.pending.Sender;
 import io.penstock.internal.wire.CallFrame;
+import io.penstock.internal.wire.EncodedMetadata;
 import io.penstock.internal.wire.Frame;
 import io.penstock.internal.wire.FrameWriter;
 import io.penstock.internal.wire.SendWindow;
@@ -46,8 +47,9 @@ public final class CallSender {
    */
   public <T> boolean tryCall(int id, CallFrame.Head head, T value, Encoder<? super T> encoder) {
     int length = CodecRunner.size(value, encoder);
-    int metadata = head.metadata().length();
-    int prefix = CallFrame.headLength(head) + metadata;
+    EncodedMetadata pairs = head.metadata();
+    int metadata = pairs.length();
+    int prefix = CallFrame.headLength(head.encodedRoute()) + metadata;
     if (barriers.isFenced()
         || length > maxWhole
         || prefix > writer.maxBody() - length
@@ -60,8 +62,8 @@ public final class CallSender {
       return false;
     }
     context.encoders.encode(value, encoder, writer.buffer(), at + prefix, length);
-    CallFrame.write(head, length, false, writer.buffer(), at);
-    head.metadata().write(0, writer.buffer(), at + prefix - metadata, metadata);
+    CallFrame.write(head, metadata, length, false, writer.buffer(), at);
+    pairs.write(0, writer.buffer(), at + prefix - metadata, metadata);
     writer.appendMessage(Frame.CALL, id, prefix + length);
     payRequest(length);
     context.counters.countSent(length, ByteArrayCodec.is(encoder));

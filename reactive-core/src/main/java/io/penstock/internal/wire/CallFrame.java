@@ -51,24 +51,22 @@ public final class CallFrame {
   public CallFrame() {}
 
   /** Returns how many bytes come before the metadata. */
-  public static int headLength(Head head) {
-    return (WORDS + head.encodedRoute().words()) * Frame.WORD;
+  public static int headLength(EncodedRoute route) {
+    return (WORDS + route.words()) * Frame.WORD;
   }
 
-  public static void write(Head head, int length, boolean offered, ByteBuffer packet, int at) {
-    Words.putLong(packet, at, firstWord(head, length) | (offered ? OFFERED : 0));
-    Words.putLong(packet, at + Frame.WORD, secondWord(head));
+  /** Writes what comes before the metadata, of a call with this much of that. */
+  public static void write(
+      Head head, int metadata, int length, boolean offered, ByteBuffer packet, int at) {
+    Call.Type type = head.type();
+    long number = type == Call.Type.REQUEST ? 0 : type == Call.Type.STREAM ? 1 : 2;
+    long lengths = length | (long) metadata << METADATA_SHIFT | number << TYPE_SHIFT;
+    long terms =
+        Math.min(head.takeFirstDemand(UNBOUNDED - 1), UNBOUNDED)
+            | (long) head.millisLeft() << Integer.SIZE;
+    Words.putLong(packet, at, lengths | (offered ? OFFERED : 0));
+    Words.putLong(packet, at + Frame.WORD, terms);
     head.encodedRoute().write(packet, at + WORDS * Frame.WORD);
-  }
-
-  private static long firstWord(Head head, int length) {
-    long type = head.type() == TYPES[0] ? 0 : head.type() == TYPES[1] ? 1 : 2;
-    return length | (long) head.metadata().length() << METADATA_SHIFT | type << TYPE_SHIFT;
-  }
-
-  private static long secondWord(Head head) {
-    return Math.min(head.takeFirstDemand(UNBOUNDED - 1), UNBOUNDED)
-        | (long) head.millisLeft() << Integer.SIZE;
   }
 
   /** Takes the head of a frame, or throws a violation. */
