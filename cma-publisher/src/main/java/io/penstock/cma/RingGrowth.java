@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
  * Lengthens the laps of a ring that is written fast, and gives the pages back when that is over.
  *
  * <p>In a short lap the writer comes back to lines that the reader's core still holds, and waits
- * for each. After a long one, that core has dropped them. A lone short packet is faster in a short
- * lap.
+ * for each. After a long one, that core has dropped them. Short packets are faster in a short lap,
+ * and so are two sides that take turns.
  */
 final class RingGrowth implements RingWriter.Growth {
   /** A lap is busy if it went at 250 MB/s or more. */
@@ -47,10 +47,12 @@ final class RingGrowth implements RingWriter.Growth {
   }
 
   @Override
-  public void onLapEnd(RingWriter writer, int packets) {
+  public void onLapEnd(RingWriter writer, int packets, int answers) {
     long now = loop.nanoTime();
     boolean busy =
-        packets <= end / BUSY_PACKET && now - lapStartNanos <= (long) end * BUSY_NANOS_PER_BYTE;
+        packets <= end / BUSY_PACKET
+            && 4 * answers <= 3 * packets
+            && now - lapStartNanos <= (long) end * BUSY_NANOS_PER_BYTE;
     wasBusy |= busy;
     if (!busy || end == RingLayout.SIZE || !nodeMemory.tryAcquire(Math.max(0, 2 * end - touched))) {
       lapStartNanos = now;

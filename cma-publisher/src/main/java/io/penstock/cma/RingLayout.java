@@ -24,6 +24,10 @@ final class RingLayout {
 
   static final int READ_POSITION = 0;
   static final int SLEEP_STATE = 128;
+
+  /** From here to the records, the writer may put a packet together. The reader never looks. */
+  static final int DRAFT = 1024;
+
   static final int RECORDS = 4096;
 
   /** Where the shortest lap ends. */

@@ -13,13 +13,16 @@ final class RingWriter {
   interface Growth {
     /**
      * Hears that a writer has come to the end of a lap of so many packets, and may {@link
-     * #endLapsAt} a later one.
+     * #endLapsAt} a later one. Of those packets, {@code answers} were the first after one from the
+     * peer.
      */
-    void onLapEnd(RingWriter writer, int packets);
+    void onLapEnd(RingWriter writer, int packets, int answers);
   }
 
   private static final int AHEAD = 4 * RingLayout.LINE;
-  private static final int MOST_AHEAD = 2 << 10;
+
+  /** A packet of up to this length that had several frames is likely followed by another such. */
+  private static final int MAX_DRAFTED = 2 << 10;
 
   private final ByteBuffer ring;
   private final Growth growth;
@@ -34,6 +37,8 @@ final class RingWriter {
   private int index = RingLayout.RECORDS;
   private int end = RingLayout.SMALL;
   private int packetsInLap;
+  private int answersInLap;
+  private boolean heard;
 
   /** The position at which the last lap that went beyond {@link RingLayout#SMALL} ended. */
   private long longLapEnd;
@@ -42,6 +47,16 @@ final class RingWriter {
   private long read;
 
   private boolean refused;
+
+  /** The length of the last claim's first frame. */
+  private int firstLength;
+
+  /**
+   * Whether the packet is written at {@link RingLayout#DRAFT}, and copied when it is whole. A
+   * program's atomic steps lie between the frames of calls, and each would wait until the lines of
+   * the frame before it had come from the reader's core. In one copy those waits overlap.
+   */
+  private boolean drafts;
 
   RingWriter(ByteBuffer ring, long position, Growth growth) {
     this.ring = ring;
@@ -64,13 +79,19 @@ final class RingWriter {
       return false;
     }
     if (atEnd) {
-      growth.onLapEnd(this, packetsInLap);
+      growth.onLapEnd(this, packetsInLap, answersInLap);
       if (toEnd() < needed) {
         wrap();
       }
     }
     int room = Math.min(free(), toEnd()) - RingLayout.PREFIX;
-    packet.set(ring, index + RingLayout.PREFIX, Math.min(room, RingLayout.MAX_PACKET));
+    firstLength = minLength;
+    drafts &= minLength <= MAX_DRAFTED / 4;
+    if (drafts) {
+      packet.set(ring, RingLayout.DRAFT, Math.min(room, RingLayout.RECORDS - RingLayout.DRAFT));
+    } else {
+      packet.set(ring, index + RingLayout.PREFIX, Math.min(room, RingLayout.MAX_PACKET));
+    }
     return true;
   }
 
@@ -85,6 +106,7 @@ final class RingWriter {
       longLapEnd = position;
     }
     packetsInLap = 0;
+    answersInLap = 0;
     cleared = RingLayout.RECORDS;
     publish(RingLayout.WRAP, RingLayout.RECORDS);
   }
@@ -119,8 +141,19 @@ final class RingWriter {
     return moved;
   }
 
+  /** Notes that this side has read something from the peer. */
+  void onHeard() {
+    heard = true;
+  }
+
   void commit(int length) {
+    if (drafts) {
+      ring.put(index + RingLayout.PREFIX, ring, RingLayout.DRAFT, length);
+    }
+    drafts = length >= 3 * firstLength && length > AHEAD && length <= MAX_DRAFTED;
     packetsInLap++;
+    answersInLap += heard ? 1 : 0;
+    heard = false;
     position += RingLayout.span(length);
     publish(length, index + RingLayout.span(length));
   }
@@ -140,10 +173,8 @@ final class RingWriter {
     Words.setRelease(ring, index, length);
     index = next;
     // Taking the next lines from the reader's core now keeps that off the next short packet's path.
-    // Calls come in packets of about this one's length, and each call's atomic steps would wait for
-    // its own lines, one after the other. Taken together here, those waits overlap.
-    int wanted = length > MOST_AHEAD ? AHEAD : AHEAD + (int) length;
-    for (int ahead = Math.min(wanted, Math.min(free(), toEnd()));
+
+    for (int ahead = Math.min(AHEAD, Math.min(free(), toEnd()));
         cleared - next <= ahead;
         cleared += RingLayout.LINE) {
       Words.putLong(ring, cleared, 0);

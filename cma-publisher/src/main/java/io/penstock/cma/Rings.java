@@ -70,6 +70,7 @@ final class Rings {
     waiting = records == 0;
     if (records > 0) {
       news |= ROOM;
+      writer.onHeard();
     }
     return records;
   }

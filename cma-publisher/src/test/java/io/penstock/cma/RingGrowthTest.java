@@ -93,6 +93,15 @@ class RingGrowthTest {
   }
 
   @Test
+  void twoSidesThatTakeTurnsStayInShortLaps() {
+    for (int call = 0; call < 100; call++) {
+      writer.onHeard();
+      stream(BULK, BULK, 1);
+    }
+    assertThat(touched).isLessThanOrEqualTo(RingLayout.SMALL);
+  }
+
+  @Test
   void aBusyRingGrowsAndHoldsNoMoreUnreadThanBefore() {
     stream(10 << 20, BULK, 1);
     assertThat(touched).isGreaterThan(RingLayout.SIZE - 2 * BULK);

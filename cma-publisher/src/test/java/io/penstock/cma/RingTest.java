@@ -15,7 +15,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class RingTest {
-  private static final RingWriter.Growth SHORT_LAPS = (writer, packets) -> {};
+  private static final RingWriter.Growth SHORT_LAPS = (writer, packets, answers) -> {};
 
   private final ByteBuffer memory = Natives.scratch(RingLayout.SIZE);
   private final Packet packet = new Packet();
@@ -27,7 +27,9 @@ class RingTest {
     Random random = new Random(start);
     RingWriter writer =
         new RingWriter(
-            memory, start, (own, packets) -> own.endLapsAt(RingLayout.SMALL << random.nextInt(5)));
+            memory,
+            start,
+            (own, packets, answers) -> own.endLapsAt(RingLayout.SMALL << random.nextInt(5)));
     RingReader reader = new RingReader(memory, start);
     List<ByteBuffer> sent = new ArrayList<>();
     Received received = new Received();
@@ -55,6 +57,28 @@ class RingTest {
     }
     assertThat(received.packets).isEqualTo(sent);
     assertThat(refusals).isPositive();
+  }
+
+  @Test
+  void packetsThatArePutTogetherAsideArriveLikeTheOthers() {
+    RingWriter writer = new RingWriter(memory, 0, SHORT_LAPS);
+    RingReader reader = new RingReader(memory, 0);
+    Random random = new Random(1);
+    int drafts = 0;
+    for (int sent = 0; sent < 5000; sent++) {
+      int first = 1 + random.nextInt(random.nextInt(8) == 0 ? 4000 : 200);
+      assertThat(writer.claim(first, packet)).isTrue();
+      assertThat(packet.capacity()).isGreaterThanOrEqualTo(first);
+      drafts += packet.offset() == RingLayout.DRAFT ? 1 : 0;
+      byte[] bytes = new byte[Math.min(packet.capacity(), first + random.nextInt(3500))];
+      random.nextBytes(bytes);
+      packet.buffer().put(packet.offset(), bytes);
+      writer.commit(bytes.length);
+      Received received = new Received();
+      reader.poll(received);
+      assertThat(received.packets).containsExactly(ByteBuffer.wrap(bytes));
+    }
+    assertThat(drafts).isBetween(500, 4500);
   }
 
   @ParameterizedTest
