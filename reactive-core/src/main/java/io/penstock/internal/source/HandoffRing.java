@@ -29,6 +29,11 @@ final class HandoffRing {
   /** Ends that wait on a clock that stands still. */
   private static final int MAX_GATHER_SPINS = 512;
 
+  private static final int LINE = 64;
+
+  /** How many slots the producer takes from the consumer's core at once. It divides any ring. */
+  private static final int AHEAD = 32;
+
   // Places in `counters`, a cache line apart.
   private static final int PUBLISHED = 8;
   private static final int CONSUMED = 16;
@@ -125,17 +130,32 @@ final class HandoffRing {
   /** Adds a value of at most {@link #MAX_LENGTH} bytes. If the encoder throws, nothing is added. */
   <T> void add(T value, Encoder<? super T> encoder, int length) {
     if (length > part) {
-      int longer = (length + 63) & -64;
+      int longer = (length + LINE - 1) & -LINE;
       bytes = new byte[slots * longer];
       part = longer;
     }
     int index = nextIndex();
+    if (index % AHEAD == 0) {
+      takeLinesAhead(index);
+    }
     codecs.encode(value, encoder, bytes, index * part, length);
     if (objects[index] != bytes) {
       objects[index] = bytes;
     }
     lengths[index] = length;
     publish();
+  }
+
+  /**
+   * Publishing an item waits until its slot has come from the consumer's core. Writing to the next
+   * slots now lets those waits overlap.
+   */
+  private void takeLinesAhead(int index) {
+    if (counters.getPlain(PUBLISHED) + AHEAD - counters.getAcquire(CONSUMED) <= slots) {
+      for (int at = index * part; at < (index + AHEAD) * part; at += LINE) {
+        bytes[at + LINE - 1] = 0;
+      }
+    }
   }
 
   /**
