@@ -28,7 +28,7 @@ public interface PeerIdentity {
 
   /**
    * Returns the peer's user id, as the kernel reports it. It is present on {@code unix:} addresses
-   * only, and needs native code.
+   * and on loopback only, and needs native code.
    */
   OptionalInt uid();
 

@@ -104,16 +104,17 @@ public final class ExportedRegions {
   /** Answers once the link's device, if it has one, knows the region. */
   private void register(Hold hold) {
     Registrar registrar = link.registrar();
+    // Before the registration, which would open the region on a device that must not reach it.
+    if (registrar != null && hold.region.spec().deviceAtomics() && !hold.region.tieTo(registrar)) {
+      refuse(
+          hold,
+          new PenstockException(
+              Reason.UNSUPPORTED,
+              "the peer has tied this deviceAtomics() region to another of its RDMA devices, and atomics hold within one device only; give it rdmaDevice(..), so that all connections use the same one"));
+      return;
+    }
     PendingRegistration pending;
     try {
-      // Before the registration, which would open the region on a device that must not reach it.
-      if (registrar != null
-          && hold.region.spec().deviceAtomics()
-          && !hold.region.tieTo(registrar)) {
-        throw new PenstockException(
-            Reason.UNSUPPORTED,
-            "has tied this deviceAtomics() region to another of its RDMA devices, and atomics hold within one device only; give it rdmaDevice(..), so that all connections use the same one");
-      }
       pending =
           registrar == null || hold.region.size() == 0
               ? null

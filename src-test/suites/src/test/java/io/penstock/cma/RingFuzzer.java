@@ -22,7 +22,8 @@ public final class RingFuzzer {
         new Rings(
             MEMORY.put(0, ZEROS),
             false,
-            (writer, packets) -> writer.endLapsAt(packets % 2 == 0 ? RING : RingLayout.SMALL));
+            (writer, packets, answers) ->
+                writer.endLapsAt(packets % 2 == 0 ? RING : RingLayout.SMALL));
     Packet packet = new Packet();
     PacketEvents events = (buffer, offset, length) -> checkInside(buffer, offset, length);
     try {

@@ -43,8 +43,8 @@ public final class RingRaces {
           .putLong(RingLayout.SMALL + RingLayout.SLEEP_STATE, 0);
       // Old bytes that look like a record, where the length after the first packet belongs.
       memory.put(RingLayout.RECORDS, new byte[128]).putLong(RingLayout.RECORDS + 128, 72);
-      writer = new Rings(memory, true, (own, packets) -> {});
-      reader = new Rings(memory, false, (own, packets) -> {});
+      writer = new Rings(memory, true, (own, packets, answers) -> {});
+      reader = new Rings(memory, false, (own, packets, answers) -> {});
     }
 
     final boolean send(int length) {

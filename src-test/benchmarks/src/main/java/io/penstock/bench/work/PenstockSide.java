@@ -46,11 +46,14 @@ abstract class PenstockSide implements Side {
     if (site.hasTls()) {
       builder = builder.tls(SelfSigned.of(site).context());
     }
+    if (site.transport().equals("verbs")) {
+      builder = builder.plaintext();
+    }
     if (site.transport().equals("verbs") && Runtime.getRuntime().availableProcessors() == 1) {
       // On the guest's one CPU, a spinning thread only keeps its peer from running.
       builder = builder.idle(IdlePolicy.NEVER_SPIN);
       // Emulated and interpreted, a handshake can take longer than the default allows.
-      builder = builder.plaintext().connectTimeout(Duration.ofMinutes(2));
+      builder = builder.connectTimeout(Duration.ofMinutes(2));
     }
     return builder;
   }
