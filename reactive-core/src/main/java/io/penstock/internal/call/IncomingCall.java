@@ -549,6 +549,9 @@ final class IncomingCall<I, O>
     }
     if (reply != null) {
       reply.cancel();
+      // A call that has waited is old to the collector, and would keep its request long after its
+      // end.
+      reply = null;
     }
     if (replies != null) {
       replies.close();

@@ -64,7 +64,7 @@ public final class ArrayPool {
   private ArrayDeque<byte[]> arrays() {
     ArrayDeque<byte[]> arrays = free == null ? null : free.get();
     if (arrays == null) {
-      arrays = new ArrayDeque<>();
+      arrays = new ArrayDeque<>(0);
       free = new WeakReference<>(arrays);
     }
     return arrays;

@@ -35,8 +35,8 @@ public final class Barriers {
   private final SendScheduler scheduler;
   private final int limit;
   private final Confirmer confirmer;
-  private final ArrayDeque<Epoch> closed = new ArrayDeque<>();
-  private final ArrayDeque<Epoch> fences = new ArrayDeque<>();
+  private final ArrayDeque<Epoch> closed = new ArrayDeque<>(0);
+  private final ArrayDeque<Epoch> fences = new ArrayDeque<>(0);
   private Epoch current = new Epoch();
 
   /** The first sequence number that the oldest fence holds back. */

@@ -29,11 +29,11 @@ public final class SendScheduler {
   private final LatestValue depthGauge;
   // A lane with operations is in one of the next three queues, unless it is blocked on its own.
   // Packets and the send queue fill separately, so each has its own line.
-  private final ArrayDeque<SendLane> wantRoom = new ArrayDeque<>();
-  private final ArrayDeque<SendLane> wantSlot = new ArrayDeque<>();
+  private final ArrayDeque<SendLane> wantRoom = new ArrayDeque<>(0);
+  private final ArrayDeque<SendLane> wantSlot = new ArrayDeque<>(0);
 
   /** Lanes whose first operation is behind a fence, or belongs to a full completion queue. */
-  private final ArrayDeque<SendLane> held = new ArrayDeque<>();
+  private final ArrayDeque<SendLane> held = new ArrayDeque<>(0);
 
   private final Set<SendLane> occupied = new LinkedHashSet<>();
   private long sequence;

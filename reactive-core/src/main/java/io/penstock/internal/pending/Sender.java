@@ -30,7 +30,7 @@ public final class Sender {
   public final SendScheduler scheduler;
   public final Handoff handoff;
 
-  private final ArrayDeque<InFlightOperation> spare = new ArrayDeque<>();
+  private final ArrayDeque<InFlightOperation> spare = new ArrayDeque<>(0);
   private int idleTrims;
 
   public Sender(EndpointContext context, QueueLimits limits, Barriers.Confirmer confirmer) {

@@ -21,7 +21,7 @@ public final class UnicastQueue<T> {
   private final ProgressLoop loop;
   private final String name;
   private final Consumer<? super T> onTaken;
-  private final ArrayDeque<T> items = new ArrayDeque<>();
+  private final ArrayDeque<T> items = new ArrayDeque<>(0);
   private final SubscriberSlot<Drain> subscriber = new SubscriberSlot<>();
   private boolean ended;
   private @Nullable PenstockException error;

@@ -5,13 +5,11 @@ import static java.util.Objects.requireNonNull;
 import io.penstock.Decoder;
 import io.penstock.PenstockException;
 import io.penstock.internal.context.EndpointContext;
+import io.penstock.internal.context.LanesById;
 import io.penstock.internal.memory.SliceList;
 import io.penstock.internal.reactor.Publishers;
-import io.penstock.internal.wire.Frame;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -20,7 +18,7 @@ import reactor.core.publisher.Mono;
 public final class ReceiveLanes {
   private final EndpointContext context;
   private final ReceiveBuffers buffers;
-  private final @Nullable ReceiveLane[] ids = new ReceiveLane[Frame.FIRST_CALL];
+  private final LanesById<ReceiveLane> ids = new LanesById<>(new ReceiveLane[0]);
   private final List<ReceiveLane> used = new ArrayList<>();
   private boolean ended;
   private @Nullable PenstockException error;
@@ -32,16 +30,16 @@ public final class ReceiveLanes {
 
   /** Returns the lane of an id if it has been used. Any thread may call this. */
   public @Nullable ReceiveLane peek(int id) {
-    return ids[id];
+    return ids.get(id);
   }
 
   /** Returns the lane of an id, or throws if there is no such id. */
   public ReceiveLane ofId(int id) {
-    ReceiveLane lane = ids[Frame.checkId(id)];
+    ReceiveLane lane = ids.get(id);
     if (lane == null) {
       lane = new ReceiveLane(context, buffers, id);
       used.add(lane);
-      ids[id] = lane;
+      ids.put(id, lane);
       if (ended) {
         lane.end(error);
       }
@@ -76,12 +74,12 @@ public final class ReceiveLanes {
    * may be out of date.
    */
   public long unread() {
-    return Stream.of(ids).filter(Objects::nonNull).mapToLong(ReceiveLane::unread).sum();
+    return ids.stream().mapToLong(ReceiveLane::unread).sum();
   }
 
   /** Returns whether waiting messages have a subscriber, or any id's has left since then. */
   public boolean wasReadSince(long nanos) {
-    return Stream.of(ids).anyMatch(lane -> lane != null && lane.wasReadSince(nanos));
+    return ids.stream().anyMatch(lane -> lane.wasReadSince(nanos));
   }
 
   /** Ends every id, now and later, after what has arrived: with an error, or else by completing. */

@@ -26,7 +26,7 @@ final class RelayClient {
 
   private final FrameWriter writer;
   private final CodecRunner codecs;
-  private final ArrayDeque<InFlightOperation> unanswered = new ArrayDeque<>();
+  private final ArrayDeque<InFlightOperation> unanswered = new ArrayDeque<>(0);
 
   RelayClient(FrameWriter writer, CodecRunner codecs) {
     this.writer = writer;

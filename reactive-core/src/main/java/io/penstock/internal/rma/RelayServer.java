@@ -22,7 +22,7 @@ public final class RelayServer {
 
   private final FrameWriter writer;
   private final ExportedRegions exports;
-  private final ArrayDeque<Get> gets = new ArrayDeque<>();
+  private final ArrayDeque<Get> gets = new ArrayDeque<>(0);
   private int unacknowledged;
   private boolean cutShort;
 

@@ -3,6 +3,7 @@ package io.penstock.internal.send;
 import static java.util.Objects.requireNonNull;
 
 import io.penstock.Encoder;
+import io.penstock.internal.context.LanesById;
 import io.penstock.internal.operation.DefaultOperation;
 import io.penstock.internal.pending.InFlightOperation;
 import io.penstock.internal.pending.Router;
@@ -11,9 +12,6 @@ import io.penstock.internal.pending.Sender;
 import io.penstock.internal.reactor.Publishers;
 import io.penstock.internal.source.SendSubscription;
 import io.penstock.internal.transfer.TransferQueue;
-import io.penstock.internal.wire.Frame;
-import java.util.Objects;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Mono;
@@ -22,7 +20,7 @@ import reactor.core.publisher.Mono;
 public final class SendLanes implements Router {
   private final Sender sender;
   private final TransferQueue transfers;
-  private final @Nullable IdLane[] ids = new IdLane[Frame.FIRST_CALL];
+  private final LanesById<IdLane> ids = new LanesById<>(new IdLane[0]);
 
   public SendLanes(Sender sender, TransferQueue transfers) {
     this.sender = sender;
@@ -31,21 +29,21 @@ public final class SendLanes implements Router {
 
   /** Returns the lane of an id if it has been used. Any thread may call this. */
   public @Nullable IdLane peek(int id) {
-    return ids[id];
+    return ids.get(id);
   }
 
   /** Returns the lane of an id, or throws if there is no such id. */
   public IdLane ofId(int id) {
-    IdLane lane = ids[Frame.checkId(id)];
+    IdLane lane = ids.get(id);
     if (lane == null) {
       lane = new IdLane(sender, transfers, id);
-      ids[id] = lane;
+      ids.put(id, lane);
     }
     return lane;
   }
 
   public boolean isUsed() {
-    return Stream.of(ids).anyMatch(Objects::nonNull);
+    return ids.stream().findAny().isPresent();
   }
 
   @Override

@@ -14,7 +14,7 @@ public final class EncodedRoute {
   /** The most bytes of a route. */
   public static final int MAX_LENGTH = 255;
 
-  private final long[] words;
+  private long[] words;
   private int count;
 
   private EncodedRoute(long[] words) {
@@ -34,7 +34,7 @@ public final class EncodedRoute {
 
   /** Returns one to {@link #read} into, again and again. */
   public static EncodedRoute reusable() {
-    return new EncodedRoute(new long[wordsOf(MAX_LENGTH)]);
+    return new EncodedRoute(new long[1]);
   }
 
   private static int wordsOf(int length) {
@@ -43,8 +43,12 @@ public final class EncodedRoute {
 
   /** Copies a frame's route, so that the peer cannot change it afterwards. */
   void read(Frame frame, int first) {
-    words[0] = frame.word(first);
-    count = wordsOf((int) words[0] & 0xFF);
+    long start = frame.word(first);
+    count = wordsOf((int) start & 0xFF);
+    if (count > words.length) {
+      words = new long[count];
+    }
+    words[0] = start;
     for (int i = 1; i < count; i++) {
       words[i] = frame.word(first + i);
     }

@@ -45,7 +45,7 @@ public final class FrameWriter {
   private final int maxBody;
   private final Packet packet = new Packet();
   private final RunWriter run;
-  private final ArrayDeque<Control> backlog = new ArrayDeque<>();
+  private final ArrayDeque<Control> backlog = new ArrayDeque<>(0);
 
   /** The sums in the backlog, by header. */
   private final Map<Long, Control> sums = new HashMap<>();

@@ -19,7 +19,11 @@ public final class RunFrame {
   /** In place of the common length, says that there is none. */
   static final int MIXED = -1;
 
-  private final byte[] lengths = new byte[MAX_COUNT * LENGTH];
+  static final byte[] NO_LENGTHS = {};
+
+  /** Empty until a run has mixed lengths. */
+  private byte[] lengths = NO_LENGTHS;
+
   private final Frame frame;
   private int count;
   private int common;
@@ -29,6 +33,11 @@ public final class RunFrame {
   /** Creates a view of whichever run a frame views. */
   public RunFrame(Frame frame) {
     this.frame = frame;
+  }
+
+  /** Returns a table of lengths that holds those of any run. */
+  static byte[] withRoom(byte[] table) {
+    return table.length > 0 ? table : new byte[MAX_COUNT * LENGTH];
   }
 
   static long word(int count, int common) {
@@ -53,6 +62,7 @@ public final class RunFrame {
 
   /** Returns their sum. */
   private int readLengths() {
+    lengths = withRoom(lengths);
     frame.buffer().get(start() + bytes, lengths, 0, count * LENGTH);
     int sum = 0;
     int most = 0;

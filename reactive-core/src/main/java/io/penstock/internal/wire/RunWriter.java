@@ -29,7 +29,7 @@ public final class RunWriter {
   public static final int MAX_FIRST = 512;
 
   private final BorrowedBuffer borrowed = new BorrowedBuffer();
-  private final byte[] lengths = new byte[RunFrame.MAX_COUNT * RunFrame.LENGTH];
+  private byte[] lengths = RunFrame.NO_LENGTHS;
   private final Counter counter;
 
   // Null unless a run is open.
@@ -89,6 +89,7 @@ public final class RunWriter {
 
   private void noteLength(int length) {
     if (common != RunFrame.MIXED) {
+      lengths = RunFrame.withRoom(lengths);
       for (int i = 0; i < count; i++) {
         Words.putChar(lengths, i * RunFrame.LENGTH, common);
       }

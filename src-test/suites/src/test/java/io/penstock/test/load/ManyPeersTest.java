@@ -56,8 +56,8 @@ class ManyPeersTest {
 
     for (int peers : CROWDS.subList(1, CROWDS.size())) {
       crowd.addAll(Loads.connect(rig, peers - crowd.size()));
-      // Wide, since other tests share the cores. A cost that grows with the crowd takes minutes.
-      makeRequests(rig, crowd, bystander, fromFew.multipliedBy(6).plusSeconds(5));
+      // New peers pay for their first pages, and other tests share the cores.
+      makeRequests(rig, crowd, bystander, fromFew.multipliedBy(3).plusSeconds(2));
     }
   }
 
