@@ -47,9 +47,13 @@ final class OutgoingCalls {
 
   /** Ids that had different slots still do among twice as many. */
   private void grow() {
-    List<OutgoingCall<?, ?>> calls = snapshot();
-    slots = new OutgoingCall<?, ?>[2 * slots.length];
-    calls.forEach(call -> slots[slotOf(call.id())] = call);
+    @Nullable OutgoingCall<?, ?>[] old = slots;
+    slots = new OutgoingCall<?, ?>[2 * old.length];
+    for (OutgoingCall<?, ?> call : old) {
+      if (call != null) {
+        slots[slotOf(call.id())] = call;
+      }
+    }
   }
 
   @Nullable OutgoingCall<?, ?> get(int id) {

@@ -111,7 +111,7 @@ final class FrameReader {
       } else {
         dispatcher.dispatch(frame.wrap(packet, header, body));
       }
-      if (connection.isEnding()) {
+      if (type != Frame.MESSAGE && type != Frame.RUN && connection.isEnding()) {
         return end;
       }
     }

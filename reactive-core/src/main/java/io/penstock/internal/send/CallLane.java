@@ -26,6 +26,9 @@ public final class CallLane extends MessageLane {
   /** Whether its one message is the answer to a request. */
   private final boolean reply;
 
+  /** Whether its opening is that of a channel, and so no message. */
+  private boolean channel;
+
   /** For a caller, what its first operation opens the call with; null once that is done. */
   private CallFrame.@Nullable Head opening;
 
@@ -54,6 +57,7 @@ public final class CallLane extends MessageLane {
   public CallLane(CallSender calls, int id, CallFrame.Head opening) {
     this(calls, id, false);
     this.opening = opening;
+    channel = opening.type() == Call.Type.CHANNEL;
   }
 
   /** Sets what runs just before its first item is written. */
@@ -231,7 +235,7 @@ public final class CallLane extends MessageLane {
     if (awaitsGrant) {
       return Advance.BLOCKED;
     }
-    if (opening == null || opening.type() != Call.Type.CHANNEL) {
+    if (opening == null || !channel) {
       context.counters.countSent((int) op.data().length(), op.data().isArray());
     }
     current = null;

@@ -29,7 +29,7 @@ public final class CallFrame {
   /** A type's place here is its number on the wire. */
   private static final Call.Type[] TYPES = {Call.Type.REQUEST, Call.Type.STREAM, Call.Type.CHANNEL};
 
-  /** What a call says of itself, when its frame is written. */
+  /** What a call says of itself. It may be asked only until its frame is written. */
   public interface Head {
     Call.Type type();
 

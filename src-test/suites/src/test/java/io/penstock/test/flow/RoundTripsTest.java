@@ -5,6 +5,7 @@ import static io.penstock.test.harness.Scale.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.Endpoint;
+import io.penstock.Kind;
 import io.penstock.test.harness.Probe;
 import io.penstock.test.harness.Side;
 import io.penstock.test.harness.Source;
@@ -48,6 +49,20 @@ class RoundTripsTest {
   void aNewStreamOfAHundredItemsTakesThreeAtMost(int length) {
     assertThat(cluster.roundTripsOf(client.stream("items", Side.numbers(100, length))))
         .isLessThanOrEqualTo(3);
+  }
+
+  @Test
+  void aRequestThatIsCancelledHalfWayIsSentToItsEndAndCounted() {
+    Endpoint slow = cluster.connect(cluster.host(), cluster.host(), Cluster.SLOW).client();
+    Mono<byte[]> request = slow.request("echo", new byte[500 * KIB]);
+    // These grow the credit, so that the next one begins without a grant.
+    cluster.roundTripsOf(request.repeat(2));
+    Disposable call = request.subscribe();
+    cluster.roundTrips(1);
+    assertThat(slow.stats().operations(Kind.SEND)).isEqualTo(3);
+    call.dispose();
+    cluster.roundTrips(20);
+    assertThat(slow.stats().operations(Kind.SEND)).isEqualTo(4);
   }
 
   @Test
