@@ -89,10 +89,16 @@ public final class InFlightOperation {
   public static final PenstockException WITHDRAWN =
       new PenstockException(Reason.CANCELLED, "withdrawn from the pending queue");
 
+  private static final Tier[] TIERS = Tier.values();
+
   private final Payload data = new Payload();
   private @Nullable DefaultOperation description;
 
-  private Tier tier = Tier.BCOPY;
+  // These two are ordinals. A recycled operation is old to the collector, which makes each store
+  // of a reference cost a fence.
+  private int state = State.NEW.ordinal();
+  private int tier = Tier.BCOPY.ordinal();
+
   private long result;
   private int segments;
 
@@ -104,7 +110,6 @@ public final class InFlightOperation {
   @Nullable InFlightOperation next;
   Barriers.@Nullable Epoch epoch;
   long sequence;
-  State state = State.NEW;
 
   /** Whether a source was asked for it. Demand bounds those, so the pending queue refuses none. */
   boolean requested;
@@ -121,6 +126,14 @@ public final class InFlightOperation {
   private boolean begun;
 
   public InFlightOperation() {}
+
+  boolean is(State wanted) {
+    return state == wanted.ordinal();
+  }
+
+  void enter(State next) {
+    state = next.ordinal();
+  }
 
   /**
    * Takes an operation's data, and keeps its memory valid. A fault becomes the operation's error.
@@ -220,11 +233,11 @@ public final class InFlightOperation {
   }
 
   public Tier tier() {
-    return tier;
+    return TIERS[tier];
   }
 
   public void tier(Tier used) {
-    tier = used;
+    tier = used.ordinal();
   }
 
   public long result() {
@@ -261,7 +274,7 @@ public final class InFlightOperation {
 
   public void segmentDone() {
     if (--segments == 0) {
-      if (state == State.POSTED) {
+      if (is(State.POSTED)) {
         finish(State.FINISHED);
       } else if (lane != null) {
         lane.onSegmentsDone();
@@ -271,12 +284,12 @@ public final class InFlightOperation {
 
   /** Notes that nothing more will be posted. */
   void leaveLane() {
-    if (state != State.STARTED) {
+    if (!is(State.STARTED)) {
       finish(State.DROPPED);
     } else if (segments == 0) {
       finish(State.FINISHED);
     } else {
-      state = State.POSTED;
+      enter(State.POSTED);
     }
   }
 
@@ -292,7 +305,7 @@ public final class InFlightOperation {
   public void discard() {
     arrive();
     Object given = data.given();
-    if (given != null && onUnsent != null && (state != State.FINISHED || error != null)) {
+    if (given != null && onUnsent != null && (!is(State.FINISHED) || error != null)) {
       onUnsent.accept(given);
     }
     data.release();
@@ -300,7 +313,7 @@ public final class InFlightOperation {
 
   /** The owner hears last, because it may recycle this record. */
   private void finish(State end) {
-    state = end;
+    enter(end);
     discard();
     if (epoch != null) {
       epoch.unfinished--;
@@ -313,12 +326,12 @@ public final class InFlightOperation {
   }
 
   public boolean isFinished() {
-    return state == State.FINISHED || state == State.DROPPED;
+    return is(State.FINISHED) || is(State.DROPPED);
   }
 
   /** Returns whether its owner has heard {@link Owner#onStarted}. */
   public boolean hasStarted() {
-    return state == State.STARTED || state == State.POSTED || state == State.FINISHED;
+    return is(State.STARTED) || is(State.POSTED) || is(State.FINISHED);
   }
 
   public Completion completion() {
@@ -335,8 +348,8 @@ public final class InFlightOperation {
     error = null;
     result = 0;
     segments = 0;
-    tier = Tier.BCOPY;
-    state = State.NEW;
+    tier(Tier.BCOPY);
+    enter(State.NEW);
     begun = false;
     metadataLength = 0;
     requested = false;

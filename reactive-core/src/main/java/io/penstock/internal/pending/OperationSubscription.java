@@ -59,7 +59,7 @@ final class OperationSubscription<T> extends MonoSubscription<T>
   @Override
   protected void stop() {
     closeUntaken();
-    if (op.state == InFlightOperation.State.NEW) {
+    if (op.is(InFlightOperation.State.NEW)) {
       op.discard();
     } else {
       sender.withdraw(op);

@@ -195,7 +195,7 @@ public final class SendScheduler {
     } else {
       last.next = op;
     }
-    op.state = InFlightOperation.State.QUEUED;
+    op.enter(InFlightOperation.State.QUEUED);
     bytes.add(op);
     changeDepth(1);
   }
@@ -216,7 +216,7 @@ public final class SendScheduler {
     lane.queued--;
 
     bytes.remove(op);
-    if (op.state == InFlightOperation.State.QUEUED) {
+    if (op.is(InFlightOperation.State.QUEUED)) {
       changeDepth(-1);
     }
     if (lane.head == null && lane.isTransient()) {
@@ -231,16 +231,16 @@ public final class SendScheduler {
   }
 
   private void markStarted(InFlightOperation op) {
-    if (op.state == InFlightOperation.State.QUEUED) {
+    if (op.is(InFlightOperation.State.QUEUED)) {
       changeDepth(-1);
     }
-    op.state = InFlightOperation.State.STARTED;
+    op.enter(InFlightOperation.State.STARTED);
     requireNonNull(op.owner).onStarted(op);
   }
 
   /** Ends an operation with an error if it is still queued, and returns whether it was. */
   public boolean withdraw(InFlightOperation op, PenstockException cause) {
-    if (op.state != InFlightOperation.State.QUEUED) {
+    if (!op.is(InFlightOperation.State.QUEUED)) {
       return false;
     }
     remove(requireNonNull(op.lane), op, cause);

@@ -168,7 +168,7 @@ public final class Sender {
               op.segmentDone();
             });
     op.owner = owner;
-    op.state = InFlightOperation.State.STARTED;
+    op.enter(InFlightOperation.State.STARTED);
     owner.onStarted(op);
     op.leaveLane();
   }

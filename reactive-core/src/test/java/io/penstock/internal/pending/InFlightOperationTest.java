@@ -56,7 +56,7 @@ class InFlightOperationTest {
 
   private InFlightOperation post(String name) {
     InFlightOperation op = new InFlightOperation().load(new byte[1], ByteArrayCodec.INSTANCE);
-    assertThat(op.state).isEqualTo(State.NEW);
+    assertThat(op.is(State.NEW)).isTrue();
     scheduler.post(
         lane,
         op,
@@ -76,7 +76,7 @@ class InFlightOperationTest {
 
   @Test
   void oneThatItsLaneTakesFinishesWithinTheCall() {
-    assertThat(post("a").state).isEqualTo(State.FINISHED);
+    assertThat(post("a").is(State.FINISHED)).isTrue();
     assertThat(heard).containsExactly("a started", "a ended");
     assertThat(scheduler.isEmpty()).isTrue();
   }
@@ -85,19 +85,19 @@ class InFlightOperationTest {
   void aPostedOneFinishesWithItsLastSegment() {
     lane.postsSegment = true;
     InFlightOperation op = post("a");
-    assertThat(op.state).isEqualTo(State.POSTED);
+    assertThat(op.is(State.POSTED)).isTrue();
     assertThat(scheduler.withdraw(op, ended)).isFalse();
     op.segmentDone();
-    assertThat(op.state).isEqualTo(State.FINISHED);
+    assertThat(op.is(State.FINISHED)).isTrue();
     assertThat(op.error()).isNull();
   }
 
   @Test
   void queuedOnesStartInOrderAndNoNewOneOvertakesThem() {
     lane.answer = SendLane.Advance.NO_ROOM;
-    assertThat(post("a").state).isEqualTo(State.QUEUED);
+    assertThat(post("a").is(State.QUEUED)).isTrue();
     lane.answer = SendLane.Advance.DONE;
-    assertThat(post("b").state).isEqualTo(State.QUEUED);
+    assertThat(post("b").is(State.QUEUED)).isTrue();
     assertThat(scheduler.depth()).isEqualTo(2);
     scheduler.dispatch();
     assertThat(heard).containsExactly("a started", "a ended", "b started", "b ended");
@@ -109,7 +109,7 @@ class InFlightOperationTest {
     lane.answer = SendLane.Advance.BLOCKED;
     InFlightOperation op = post("a");
     assertThat(scheduler.withdraw(op, InFlightOperation.WITHDRAWN)).isTrue();
-    assertThat(op.state).isEqualTo(State.DROPPED);
+    assertThat(op.is(State.DROPPED)).isTrue();
     assertThat(heard).containsExactly("a ended");
   }
 
@@ -117,12 +117,12 @@ class InFlightOperationTest {
   void aStartedOneLeavesThePendingCountAndOnlyTheEndpointsEndFailsIt() {
     lane.answer = SendLane.Advance.MORE;
     InFlightOperation op = post("a");
-    assertThat(op.state).isEqualTo(State.STARTED);
+    assertThat(op.is(State.STARTED)).isTrue();
     assertThat(scheduler.depth()).isZero();
     scheduler.withdrawAll(ended);
-    assertThat(op.state).isEqualTo(State.STARTED);
+    assertThat(op.is(State.STARTED)).isTrue();
     scheduler.failAll(ended);
-    assertThat(op.state).isEqualTo(State.FINISHED);
+    assertThat(op.is(State.FINISHED)).isTrue();
     assertThat(op.error()).isSameAs(ended);
   }
 
