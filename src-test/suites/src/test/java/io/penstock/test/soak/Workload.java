@@ -61,6 +61,7 @@ final class Workload {
     return (withSecret ? builder.secret(SECRET) : builder)
         .onBlockingRequest("blocking echo", 4, (peer, request) -> request)
         .onTopic("feed", topic(Duration.ofMillis(5), Workload::length, Topic.Slow.SKIP))
+        .onTopic("ledger", topic(Duration.ofMillis(20), Workload::length, Topic.Slow.WAIT))
         .onTopic("news", topic(Crowd.NEWS_INTERVAL, number -> 100, Topic.Slow.FAIL));
   }
 
@@ -103,17 +104,19 @@ final class Workload {
                 inOrder(messages.concatMap(message -> endpoint.request("echo", message), 0))),
             endpoint.send(2, messages, Payloads.ARRAYS).onErrorResume(Workload::ended),
             lane("loans", inOrder(readElsewhere(endpoint.receive(2, Bytes::retain)))),
-            lane(
-                "topic",
-                rising(
-                    readElsewhere(endpoint.stream("feed", 0L, Payloads.LONGS, Bytes::retain))
-                        .map(Payloads::numberOf))),
+            lane("topic that skips", rising(follow("feed"))),
+            lane("topic that waits", consecutive(follow("ledger"))),
             lane("blocked calls", inOrder(blockedCalls("echo"))),
             lane("blocking handler", inOrder(blockedCalls("blocking echo"))),
             lane("atomics", atomics()),
             lane("put and get", putAndGet(0)),
             lane("shared put and get", putAndGet(1)))
         .subscribe(null, error -> FAULT.compareAndSet(null, error), () -> RUNNING.remove(this));
+  }
+
+  private Flux<Long> follow(String topic) {
+    return readElsewhere(endpoint.stream(topic, 0L, Payloads.LONGS, Bytes::retain))
+        .map(Payloads::numberOf);
   }
 
   /** Reads and closes each loan on another thread. */
@@ -138,18 +141,18 @@ final class Workload {
   }
 
   private static Flux<Long> rising(Flux<Long> numbers) {
-    return numbers.scan(
-        (previous, next) -> {
-          assertThat(next).isGreaterThan(previous);
-          return next;
-        });
+    return inSteps(numbers, Long.MAX_VALUE);
   }
 
   /** Fails unless each number is one more than the one before. */
   static Flux<Long> consecutive(Flux<Long> numbers) {
+    return inSteps(numbers, 1);
+  }
+
+  private static Flux<Long> inSteps(Flux<Long> numbers, long longest) {
     return numbers.scan(
         (previous, next) -> {
-          assertThat(next).isEqualTo(previous + 1);
+          assertThat(next - previous).as("the step from %d", previous).isBetween(1L, longest);
           return next;
         });
   }
