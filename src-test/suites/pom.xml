@@ -19,6 +19,8 @@
     <!-- The RDMA guest takes one core for minutes, so it starts first and the rest runs beside it. -->
     <forkCount>2</forkCount>
     <surefire.runOrder>reversealphabetical</surefire.runOrder>
+    <!-- ./check sets this, to run these tests apart from those of the other modules. -->
+    <skipSuites>${skipTests}</skipSuites>
   </properties>
 
   <dependencies>
@@ -172,4 +174,15 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <skipTests>${skipSuites}</skipTests>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

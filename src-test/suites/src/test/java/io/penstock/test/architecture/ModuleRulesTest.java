@@ -18,6 +18,7 @@ import com.tngtech.archunit.core.importer.ImportOption;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
@@ -180,9 +181,18 @@ class ModuleRulesTest {
   /** The samples are not on this class path, and need not be built, so this reads their source. */
   @Test
   void samplesUseOnlyThePublicApi() throws IOException {
-    try (Stream<Path> files = Files.walk(Path.of("..", "..", "samples"))) {
-      List<Path> sources =
-          files.filter(file -> file.toString().matches(".*/src/main/.*\\.java")).toList();
+    try (Stream<Path> samples = Files.list(Path.of("..", "..", "samples"))) {
+      List<Path> sources = new ArrayList<>();
+      // Their other folders may be changing, since Maven builds modules side by side.
+      for (Path main :
+          samples
+              .map(sample -> sample.resolve("src/main/java"))
+              .filter(Files::isDirectory)
+              .toList()) {
+        try (Stream<Path> files = Files.walk(main)) {
+          files.filter(file -> file.toString().endsWith(".java")).forEach(sources::add);
+        }
+      }
       assertThat(sources).isNotEmpty();
       for (Path source : sources) {
         assertThat(Files.readAllLines(source))
