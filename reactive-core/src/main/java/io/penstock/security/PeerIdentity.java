@@ -27,8 +27,9 @@ public interface PeerIdentity {
   List<X509Certificate> certificates();
 
   /**
-   * Returns the peer's user id, as the kernel reports it. It is present on {@code unix:} addresses
-   * and on loopback only, and needs native code.
+   * Returns the peer's user id, as the kernel reports it. It is known on {@code unix:} addresses
+   * with native code. A loopback listener without a secret or TLS knows it too, unless it is {@code
+   * insecure()} and has no rule.
    */
   OptionalInt uid();
 
