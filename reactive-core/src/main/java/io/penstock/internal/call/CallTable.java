@@ -146,16 +146,15 @@ public final class CallTable {
     if (call == null ? get(id) != null : !call.isReply()) {
       throw Frame.violation("a reply to a call that is no request of this side");
     }
-    boolean wanted = call != null && call.admits(1);
-    if (wanted && (!call.hasDemand() || call.stalls())) {
+    if (call == null || !call.admits(1)) {
+      credits.freeItems(1, length);
+    } else if (!call.hasDemand() || call.stalls()) {
       // A reply that cannot be taken yet is kept, as if it had come in parts.
       call.onBegin(length);
       call.onPart(packet, at, length);
-      return;
-    }
-    // Before the subscriber runs, so that the refund leaves with the call that it may make next.
-    credits.freeItems(1, length);
-    if (wanted) {
+    } else {
+      // Before the subscriber runs, so that the refund leaves with the call that it may make next.
+      credits.freeItems(1, length);
       call.onReply(packet, at, length);
     }
   }
