@@ -42,7 +42,8 @@ final class Expiry {
   private void search() {
     timer = null;
     List<OpenCall> calls = open.get();
-    long now = System.nanoTime();
+    // The timer runs on the loop's clock, and shows that its time has come.
+    long now = dueNanos + Math.max(0, System.nanoTime() - dueNanos);
     earliestNanos = now + PAUSE_NANOS * calls.size();
     for (OpenCall call : calls) {
       Deadline deadline = call.deadline();
