@@ -15,6 +15,8 @@
   <properties>
     <module.name>io.penstock.samples.webflux</module.name>
     <maven.compiler.parameters>true</maven.compiler.parameters>
+    <!-- This module is the last to start, and its tests mostly wait for processes. -->
+    <forkCount>2</forkCount>
   </properties>
 
   <dependencyManagement>
