@@ -25,13 +25,20 @@ import org.junit.jupiter.api.Test;
  * Workload} against the other, beside a {@link Crowd}.
  */
 @Tag("long")
+@Tag("alone")
 class SoakTest {
   private static final Duration LENGTH =
       Duration.ofSeconds(Long.getLong("penstock.test.soakSeconds", 600));
 
+  /**
+   * Without the second compiler, TLS is so slow that a round trip under this load takes seconds.
+   */
+  static final String OPTIMIZED = "-XX:TieredStopAtLevel=4";
+
   /** Unless it always compacts, the collector leaves up to 5% of the heap dead but counted. */
   private static final String[] HUB_OPTIONS = {
     Hub.hosting(Hub.HOSTED),
+    OPTIMIZED,
     "-Xms256m",
     "-Xmx256m",
     "-XX:+AlwaysPreTouch",
@@ -78,7 +85,7 @@ class SoakTest {
 
   private void startCrowd() {
     String address = hub.ask(side -> side.kept(Hub.class).crowdAddress);
-    crowd = rig.spawn(List.of(), "-Xmx256m");
+    crowd = rig.spawn(List.of(), "-Xmx256m", OPTIMIZED);
     crowd.tell(side -> side.keep(Crowd.class, new Crowd(side, address)));
   }
 

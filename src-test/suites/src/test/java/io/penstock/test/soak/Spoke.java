@@ -28,7 +28,8 @@ final class Spoke {
   }
 
   void start() {
-    process = rig.spawn(List.of(), "-Xmx128m", Hub.hosting(guarded ? mode : null));
+    process =
+        rig.spawn(List.of(), "-Xmx128m", SoakTest.OPTIMIZED, Hub.hosting(guarded ? mode : null));
     Mode expected = mode;
     boolean withSecret = guarded;
     process.tell(

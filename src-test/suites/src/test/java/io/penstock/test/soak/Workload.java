@@ -61,7 +61,10 @@ final class Workload {
     return (withSecret ? builder.secret(SECRET) : builder)
         .onBlockingRequest("blocking echo", 4, (peer, request) -> request)
         .onTopic("feed", topic(Duration.ofMillis(5), Workload::length, Topic.Slow.SKIP))
-        .onTopic("ledger", topic(Duration.ofMillis(20), Workload::length, Topic.Slow.WAIT))
+        // Its items are alike, so that it moves for all whenever its slowest reader does.
+        .onTopic(
+            "ledger",
+            topic(Duration.ofMillis(20), number -> 40 * KIB + number % KIB, Topic.Slow.WAIT))
         .onTopic("news", topic(Crowd.NEWS_INTERVAL, number -> 100, Topic.Slow.FAIL));
   }
 
@@ -86,10 +89,10 @@ final class Workload {
   }
 
   private void run() {
-    RUNNING.add(this);
     Flux<byte[]> messages =
         Flux.range(0, Integer.MAX_VALUE).map(n -> numbered(n, messageLength(n)));
-    Mono.whenDelayError(
+    Mono<Void> all =
+        Mono.whenDelayError(
             endpoint.send(1, messages).onErrorResume(Workload::ended),
             lane("messages", inOrder(endpoint.receive(1))),
             lane("channel", inOrder(endpoint.channel("mirror", messages))),
@@ -110,8 +113,10 @@ final class Workload {
             lane("blocking handler", inOrder(blockedCalls("blocking echo"))),
             lane("atomics", atomics()),
             lane("put and get", putAndGet(0)),
-            lane("shared put and get", putAndGet(1)))
-        .subscribe(null, error -> FAULT.compareAndSet(null, error), () -> RUNNING.remove(this));
+            lane("shared put and get", putAndGet(1)));
+    // Only now does it have all its lanes.
+    RUNNING.add(this);
+    all.subscribe(null, error -> FAULT.compareAndSet(null, error), () -> RUNNING.remove(this));
   }
 
   private Flux<Long> follow(String topic) {
