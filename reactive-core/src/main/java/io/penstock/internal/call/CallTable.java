@@ -52,6 +52,9 @@ public final class CallTable {
   /** The size of {@link #incoming}, which is dear to ask for. */
   private int serving;
 
+  /** Whether {@link #incoming} has had a call, and so has a table that it never shrinks. */
+  private boolean hasServed;
+
   private long metadataBytes;
   private boolean ended;
   private volatile @Nullable Runnable beforeRefusal;
@@ -276,6 +279,7 @@ public final class CallTable {
   void add(IncomingCall<?, ?> call) {
     incoming.put(call.id(), call);
     serving++;
+    hasServed = true;
     watch(call.deadline());
   }
 
@@ -341,7 +345,8 @@ public final class CallTable {
   /** Frees what an idle endpoint need not keep. */
   public void trim() {
     outgoing.trim();
-    if (serving == 0) {
+    if (serving == 0 && hasServed) {
+      hasServed = false;
       incoming = new ConcurrentHashMap<>(0);
     }
     credits.trim();

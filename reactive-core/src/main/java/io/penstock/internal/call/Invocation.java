@@ -107,7 +107,6 @@ final class Invocation {
   }
 
   private <O> InterceptorChain<O> chain(Flux<O> handled) {
-
     return new InterceptorChain<O>(
         settings.incoming(),
         passed -> {

@@ -28,7 +28,6 @@ final class RouteCache {
     int slot = route.hashCode() & (SLOTS - 1);
     Entry entry = entries[slot];
     if (entry == null || !entry.route().equals(route)) {
-
       entry = new Entry(route, RouteTable.encode(route));
       entries[slot] = entry;
     }

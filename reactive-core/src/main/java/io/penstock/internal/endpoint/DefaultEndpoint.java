@@ -175,7 +175,6 @@ final class DefaultEndpoint extends EndpointCaller implements ManagedEndpoint {
 
   @Override
   public List<Lane> lanes() {
-
     List<Lane> lanes = new ArrayList<>();
     for (int id = 0; id < Frame.FIRST_CALL; id++) {
       IdLane out = parts.sendLanes.peek(id);

@@ -78,7 +78,6 @@ final class FrameReader {
    * Returns where the turn ended, or else the end. Once the endpoint is ending, the rest is left.
    */
   private int readFrames(ByteBuffer packet, int offset, int end) {
-
     int at = offset;
     while (at < end && !turn.isOver()) {
       int body = at + Frame.HEADER;

@@ -59,7 +59,6 @@ public final class LoopLock {
   /** Takes the loop for its own thread, and returns false if a visit has to end first. */
   public boolean tryAcquire() {
     for (int now; (now = state.get()) != OWNED; ) {
-
       if (state.compareAndSet(now, now == FREE ? OWNED : WANTED)) {
         return now == FREE;
       }

@@ -82,7 +82,6 @@ final class SelectorPoller implements Poller {
 
   @Override
   public void dispatch(Executor runner) {
-
     // A copy, because a task that closes a server selects again, which changes the set.
     List<SelectionKey> ready = List.copyOf(selector.selectedKeys());
     selector.selectedKeys().clear();

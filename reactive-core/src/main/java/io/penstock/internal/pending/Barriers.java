@@ -91,7 +91,6 @@ public final class Barriers {
   }
 
   private Epoch close() {
-
     if (closed.size() > limit) {
       throw new PenstockException(
           Reason.LIMIT_EXCEEDED,

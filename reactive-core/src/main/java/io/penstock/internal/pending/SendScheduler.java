@@ -85,7 +85,6 @@ public final class SendScheduler {
 
   /** Returns whether an operation would start at once. */
   public boolean accepts(SendLane lane, InFlightOperation op) {
-
     return lane.isClear() && lane.accepts(op);
   }
 

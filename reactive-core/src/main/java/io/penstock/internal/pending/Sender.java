@@ -56,7 +56,6 @@ public final class Sender {
 
   /** Returns a mono that runs a get for each subscriber, and emits what a decoder makes of it. */
   public <T> Mono<T> decoding(Router router, DefaultOperation get, Decoder<? extends T> decoder) {
-
     return Blockable.operation(
         context.loop,
         subscriber -> this.<T>subscribe(router, get, op -> null, decoder, subscriber));

@@ -40,7 +40,6 @@ public abstract class MessageSubscription<T> extends LoopSubscription<T> {
 
   /** This is the hottest path of a receiver. */
   private int emitInPlace(BorrowedBuffer messages, Decoder<? extends T> decoder, RunFrame run) {
-
     int count = run.count();
     int taken = 0;
     try {

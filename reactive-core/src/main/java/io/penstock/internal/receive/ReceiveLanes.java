@@ -8,8 +8,6 @@ import io.penstock.internal.context.EndpointContext;
 import io.penstock.internal.context.LanesById;
 import io.penstock.internal.memory.SliceList;
 import io.penstock.internal.reactor.Publishers;
-import java.util.ArrayList;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -19,7 +17,6 @@ public final class ReceiveLanes {
   private final EndpointContext context;
   private final ReceiveBuffers buffers;
   private final LanesById<ReceiveLane> ids = new LanesById<>(new ReceiveLane[0]);
-  private final List<ReceiveLane> used = new ArrayList<>();
   private boolean ended;
   private @Nullable PenstockException error;
 
@@ -38,7 +35,6 @@ public final class ReceiveLanes {
     ReceiveLane lane = ids.get(id);
     if (lane == null) {
       lane = new ReceiveLane(context, buffers, id);
-      used.add(lane);
       ids.put(id, lane);
       if (ended) {
         lane.end(error);
@@ -87,23 +83,23 @@ public final class ReceiveLanes {
     if (!ended) {
       ended = true;
       error = cause;
-      used.forEach(lane -> lane.end(cause));
+      ids.stream().forEach(lane -> lane.end(cause));
     }
   }
 
   /** Ends every id at once, and drops what has arrived. */
   public void discard(PenstockException cause) {
     end(cause);
-    used.forEach(lane -> lane.discard(cause));
+    ids.stream().forEach(lane -> lane.discard(cause));
   }
 
   /** Leaves the large messages of an ended endpoint to the collector, should nobody take them. */
   public void orphan() {
-    used.forEach(ReceiveLane::orphan);
+    ids.stream().forEach(ReceiveLane::orphan);
   }
 
   /** Asks for the credit back that idle ids need not keep. */
   public void trim() {
-    used.forEach(lane -> lane.trim(context.loop.nanoTime()));
+    ids.stream().forEach(lane -> lane.trim(context.loop.nanoTime()));
   }
 }

@@ -35,7 +35,6 @@ final class DefaultRemoteRegion implements RemoteRegion {
 
   DefaultRemoteRegion(
       RemoteRegions table, int handle, RegionDescriptor descriptor, @Nullable Mapping mapping) {
-
     this.table = table;
 
     this.handle = handle;

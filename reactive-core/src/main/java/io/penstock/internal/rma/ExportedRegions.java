@@ -163,7 +163,6 @@ public final class ExportedRegions {
    */
   private RegionDescriptor relay(Hold hold, PenstockException cause) {
     if (cause.reason() != Reason.UNSUPPORTED || hold.region.spec().deviceAtomics()) {
-
       throw cause;
     }
     regions.noteRelayed(cause.getMessage());

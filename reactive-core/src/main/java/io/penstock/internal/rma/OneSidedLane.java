@@ -280,7 +280,6 @@ public final class OneSidedLane extends SendLane implements Router {
     DataCursor data = op.data();
     SliceList gather = data.gather();
     if (gather != null) {
-
       op.tier(path != Path.RELAYED && data.isInPlace() ? Tier.ZCOPY : Tier.BCOPY);
       return;
     }

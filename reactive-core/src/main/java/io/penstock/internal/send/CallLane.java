@@ -213,7 +213,6 @@ public final class CallLane extends MessageLane {
   private int fill(InFlightOperation op, int at, int room, boolean withMessage) {
     int ofMetadata = Math.min(metadataLeft, room);
     if (ofMetadata > 0) {
-
       metadata.write(metadata.length() - metadataLeft, writer.buffer(), at, ofMetadata);
       metadataLeft -= ofMetadata;
     }

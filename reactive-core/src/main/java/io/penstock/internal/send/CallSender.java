@@ -77,7 +77,6 @@ public final class CallSender {
 
   /** The same for an item of a lane that is clear. */
   <T> boolean tryItem(int id, T value, Encoder<? super T> encoder, int length) {
-
     if (writer.hasRunFor(
         id, encoder, length, maxWhole, itemCredit.window, itemCredit.roomForItems())) {
       writer.run().add(value, encoder, length);

@@ -196,7 +196,6 @@ public final class Loans {
 
   /** Also notices room that others have made in the budget. */
   public void trim() {
-
     accounts.values().stream()
         .filter(account -> account.stalled)
         .forEach(account -> loop.execute(() -> review(account)));

@@ -123,7 +123,6 @@ final class BufferGrowth {
   }
 
   private void grow(ReceiveQueue receives) {
-
     if (!receives.hasExtra()) {
       receives.extend(pin(EXTRA_RECEIVES * PacketHeader.SLOT_BYTES, true, ofReceives));
     }

@@ -69,7 +69,6 @@ final class Run {
 
   /** Returns the faults that the run found. */
   List<String> faults() {
-
     sides.forEach(side -> side.memory.export());
     sides.forEach(side -> side.memory.attach());
     sides.forEach(side -> side.manual.read(side.anyDemand()));
