@@ -33,6 +33,8 @@
     <spring-boot.version>4.2.0</spring-boot.version>
     <!-- JUnit tags to leave out; `./check` and its long form set it. -->
     <excludedGroups>long</excludedGroups>
+    <!-- More options for the JVMs that run the tests. -->
+    <test.options/>
     <!-- Failsafe does not read skipTests, so without this -DskipTests would run the *IT classes. -->
     <skipTests>false</skipTests>
     <skipITs>${skipTests}</skipITs>
@@ -217,7 +219,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
-            <argLine>--enable-native-access=ALL-UNNAMED</argLine>
+            <argLine>${test.options} --enable-native-access=ALL-UNNAMED</argLine>
             <trimStackTrace>false</trimStackTrace>
           </configuration>
         </plugin>

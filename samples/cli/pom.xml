@@ -120,7 +120,7 @@
           </execution>
         </executions>
         <configuration>
-          <argLine>--enable-native-access=ALL-UNNAMED</argLine>
+          <argLine>${test.options} --enable-native-access=ALL-UNNAMED</argLine>
           <trimStackTrace>false</trimStackTrace>
           <!-- These tests mostly wait for processes, so those of one class run side by side. -->
           <properties>
