@@ -86,7 +86,8 @@ class ManualTest {
   private static List<String> pages() throws IOException {
     try (Stream<Path> files = Files.list(CHECKOUT.resolve("docs"))) {
       return Stream.concat(
-              Stream.of("README.md", "CHANGELOG.md", "CONTRIBUTING.md"),
+              Stream.of(
+                  "README.md", "CHANGELOG.md", "CONTRIBUTING.md", "src-test/benchmarks/README.md"),
               files.map(file -> "docs/" + file.getFileName()).filter(name -> name.endsWith(".md")))
           .toList();
     }
