@@ -1,10 +1,9 @@
 package io.penstock.internal.budget;
 
+import io.penstock.internal.loop.Line;
 import io.penstock.internal.memory.SlabPool;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,7 +24,7 @@ public final class EndpointShare implements SlabPool.Quota {
   private long unpublishedQueued;
 
   // The budget's lock guards all that follows. What is volatile is also read without it.
-  private final Set<RouteShare> waiting = new LinkedHashSet<>();
+  private final Line<RouteShare> waiting = new Line<>();
   private long growth;
   private long onCredit;
   private long other;
@@ -35,6 +34,7 @@ public final class EndpointShare implements SlabPool.Quota {
   /** The waiting route that needs least, whose turn is next. */
   @Nullable RouteShare next;
 
+  final Line.Place<EndpointShare> place = new Line.Place<>(this);
   int line = NO_LINE;
   long ticket;
 
@@ -67,7 +67,9 @@ public final class EndpointShare implements SlabPool.Quota {
     add(unpublishedQueued);
     unpublishedOnCredit = 0;
     unpublishedQueued = 0;
-    waiting.forEach(RouteShare::checkOverdraft);
+    for (var route = waiting.head(); route != null; route = route.next()) {
+      route.member.checkOverdraft();
+    }
   }
 
   /**
@@ -157,17 +159,14 @@ public final class EndpointShare implements SlabPool.Quota {
 
   /** Notes that a route has joined the line, behind the others, or has left it. */
   void setWaiting(RouteShare route, boolean waits) {
-    if (waits) {
-      waiting.add(route);
-    } else {
-      waiting.remove(route);
-    }
+    waiting.set(route.forEndpoint, waits);
     reline();
   }
 
   private void reline() {
     RouteShare least = null;
-    for (RouteShare route : waiting) {
+    for (var each = waiting.head(); each != null; each = each.next()) {
+      RouteShare route = each.member;
       if (least == null || route.need() < least.need()) {
         least = route;
       }

@@ -166,9 +166,9 @@ public final class ExpectedReplies {
       return;
     }
     long now = account.nanoTime();
-    claim = next;
     account.budget.update(
         () -> {
+          claim = next;
           boolean overdraft = awaited && before != null && before.isOverdraft();
           if (before != null) {
             before.releaseAt(now);
@@ -216,8 +216,8 @@ public final class ExpectedReplies {
     leaveLine();
     replace(null);
     if (startedUnknown) {
-      startedUnknown = false;
       history.remove(this);
+      startedUnknown = false;
     }
   }
 }

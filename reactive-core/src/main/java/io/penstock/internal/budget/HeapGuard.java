@@ -2,12 +2,11 @@ package io.penstock.internal.budget;
 
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
+import io.penstock.internal.loop.Line;
 import io.penstock.internal.memory.SharedArrays;
 import io.penstock.spi.os.Sizes;
-import java.util.Collections;
-import java.util.LinkedHashMap;
+import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -29,7 +28,7 @@ public final class HeapGuard {
   private final long region;
 
   /** The accounts that hold anything, apart from those that are being evicted. */
-  private final Map<MemoryAccount, Long> holders = new LinkedHashMap<>();
+  private final Line<MemoryAccount> holders = new Line<>();
 
   /** The replies that wait to be sent. */
   private final SharedArrays queued = new SharedArrays();
@@ -66,11 +65,10 @@ public final class HeapGuard {
     if (footprint(length) <= limit / 2) {
       return true;
     }
-    long ofEnded =
-        holders.entrySet().stream()
-            .filter(holder -> holder.getKey().ended)
-            .mapToLong(Map.Entry::getValue)
-            .sum();
+    long ofEnded = 0;
+    for (var holder = holders.head(); holder != null; holder = holder.next()) {
+      ofEnded += holder.member.ended ? holder.member.onHeap : 0;
+    }
     return footprint(length) <= limit - (total - ofEnded);
   }
 
@@ -86,9 +84,8 @@ public final class HeapGuard {
 
   synchronized void add(MemoryAccount account, long bytes) {
     if (!account.evicted) {
-      if (holders.merge(account, bytes, Long::sum) == 0) {
-        holders.remove(account);
-      }
+      account.onHeap += bytes;
+      holders.set(account.amongHolders, account.onHeap != 0);
       addToTotal(bytes);
     }
   }
@@ -99,8 +96,7 @@ public final class HeapGuard {
   }
 
   synchronized void forget(MemoryAccount account) {
-    Long bytes = holders.remove(account);
-    addToTotal(bytes == null ? 0 : -bytes);
+    add(account, -account.onHeap);
   }
 
   /**
@@ -149,10 +145,13 @@ public final class HeapGuard {
       return List.of();
     }
     long before = total;
-    List<MemoryAccount> ended = holders.keySet().stream().filter(account -> account.ended).toList();
+    List<MemoryAccount> ended = holders.stream().filter(account -> account.ended).toList();
     List<MemoryAccount> victims =
         ended.isEmpty()
-            ? List.of(Collections.max(holders.entrySet(), Map.Entry.comparingByValue()).getKey())
+            ? List.of(
+                holders.stream()
+                    .max(Comparator.comparingLong(account -> account.onHeap))
+                    .orElseThrow())
             : ended;
     // Their bytes stop counting now, so that nobody else is evicted for them while their threads
     // act.

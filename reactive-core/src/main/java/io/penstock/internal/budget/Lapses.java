@@ -2,12 +2,10 @@ package io.penstock.internal.budget;
 
 import static java.util.Objects.requireNonNull;
 
+import io.penstock.internal.loop.Line;
 import io.penstock.spi.os.Sizes;
 import java.util.HashMap;
-import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -30,8 +28,8 @@ final class Lapses {
   private static final long STALL_NANOS = TimeUnit.SECONDS.toNanos(10);
 
   /** A route's unanswered requests on all endpoints, and since when it has answered none. */
-  private static final class Silence {
-    final Set<Reservation> requests = new HashSet<>();
+  static final class Silence {
+    int requests;
     long sinceNanos;
 
     Silence(long nowNanos) {
@@ -41,9 +39,9 @@ final class Lapses {
 
   private final long budget;
 
-  // Those that still count, and since when, oldest first.
-  private final Map<Reservation, Long> expected = new LinkedHashMap<>();
-  private final Map<Reservation, Long> unanswered = new LinkedHashMap<>();
+  // Those that still count, oldest first.
+  private final Line<Reservation> expected = new Line<>();
+  private final Line<Reservation> unanswered = new Line<>();
 
   private final Map<Object, Silence> silences = new HashMap<>();
   private @Nullable Long lastLapseNanos;
@@ -57,34 +55,35 @@ final class Lapses {
   }
 
   void onExpected(Reservation replies, long nowNanos) {
-    expected.put(replies, nowNanos);
+    replies.sinceNanos = nowNanos;
+    expected.add(replies.mayLapse);
   }
 
   void onUnanswered(Reservation request, long nowNanos) {
-    unanswered.put(request, nowNanos);
-    silences.computeIfAbsent(request.route.key, key -> new Silence(nowNanos)).requests.add(request);
+    Silence silence = silences.computeIfAbsent(request.route.key, key -> new Silence(nowNanos));
+    silence.requests++;
+    request.silence = silence;
+    request.sinceNanos = nowNanos;
+    unanswered.add(request.mayLapse);
   }
 
   void onReleased(Reservation reservation, long nowNanos) {
-    expected.remove(reservation);
-    unanswered.remove(reservation);
-    Silence silence = silences.get(reservation.route.key);
-    if (silence != null && silence.requests.remove(reservation)) {
+    expected.remove(reservation.mayLapse);
+    unanswered.remove(reservation.mayLapse);
+    Silence silence = reservation.silence;
+    if (silence != null) {
+      reservation.silence = null;
       silence.sinceNanos = nowNanos;
-      if (silence.requests.isEmpty()) {
+      if (--silence.requests == 0) {
         silences.remove(reservation.route.key);
       }
     }
   }
 
   void run(long nowNanos, boolean requestsWait) {
-    for (var each = expected.entrySet().iterator(); each.hasNext(); ) {
-      Map.Entry<Reservation, Long> oldest = each.next();
-      if (nowNanos - oldest.getValue() < SILENCE_NANOS) {
-        break;
-      }
-      Reservation replies = oldest.getKey();
-      each.remove();
+    while (!expected.isEmpty() && nowNanos - expected.first().sinceNanos >= SILENCE_NANOS) {
+      Reservation replies = expected.first();
+      expected.remove(replies.mayLapse);
       replies.lapse();
       requireNonNull(replies.history).onLapsed(replies.replyLength);
     }
@@ -99,11 +98,11 @@ final class Lapses {
    */
   private void lapseOneRequest(long nowNanos) {
     long quietNanos = lastLapseNanos == null ? Long.MAX_VALUE : nowNanos - lastLapseNanos;
-    for (Map.Entry<Reservation, Long> entry : unanswered.entrySet()) {
-      Reservation request = entry.getKey();
-      long silentNanos = nowNanos - requireNonNull(silences.get(request.route.key)).sinceNanos;
+    for (var place = unanswered.head(); place != null; place = place.next()) {
+      Reservation request = place.member;
+      long silentNanos = nowNanos - requireNonNull(request.silence).sinceNanos;
       if ((silentNanos >= STALL_NANOS && quietNanos >= TICK_NANOS)
-          || (nowNanos - entry.getValue() >= STALL_NANOS && quietNanos >= STALL_NANOS)) {
+          || (nowNanos - request.sinceNanos >= STALL_NANOS && quietNanos >= STALL_NANOS)) {
         if (quietNanos >= 2 * STALL_NANOS) {
           LOG.warn(
               "requests wait for memory, and one of the route '{}' that holds it has had no reply for 10 s, so more are let in beyond the budget of {}; if handlers nest or batch large requests, raise receiveMemory",
@@ -111,7 +110,7 @@ final class Lapses {
               Sizes.format(budget));
         }
         lastLapseNanos = nowNanos;
-        unanswered.remove(request);
+        unanswered.remove(place);
         request.lapse();
         return;
       }

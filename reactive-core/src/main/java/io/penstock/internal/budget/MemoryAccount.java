@@ -3,6 +3,7 @@ package io.penstock.internal.budget;
 import static java.util.Objects.requireNonNull;
 
 import io.penstock.PenstockException;
+import io.penstock.internal.loop.Line;
 import io.penstock.internal.loop.ProgressLoop;
 import java.lang.ref.Cleaner;
 import java.lang.ref.WeakReference;
@@ -46,12 +47,16 @@ public final class MemoryAccount {
   /** Whether the collector has found its endpoint. The budget's lock guards it. */
   boolean forgotten;
 
-  /** Whether the last resort has chosen this. The guard's lock guards it. */
+  // Whether the last resort has chosen this, and what it counts for there. The guard's lock guards
+  // them.
   boolean evicted;
+  long onHeap;
+  final Line.Place<MemoryAccount> amongHolders = new Line.Place<>(this);
 
   private final WeakReference<ProgressLoop> loop;
   private final WeakReference<Holder> holder;
   private final Runnable publisher = this::publishScheduled;
+  private final Runnable publishing = this::publishShares;
   private boolean scheduled;
 
   /** The budget's lock guards this. */
@@ -95,11 +100,12 @@ public final class MemoryAccount {
   }
 
   private void publish() {
-    budget.update(
-        () -> {
-          requests.publish();
-          messages.publish();
-        });
+    budget.update(publishing);
+  }
+
+  private void publishShares() {
+    requests.publish();
+    messages.publish();
   }
 
   /** Notes that the endpoint has ended. What it still holds counts among the leftovers. */
@@ -109,13 +115,13 @@ public final class MemoryAccount {
     budget.update(
         () -> {
           if (!ended) {
+            if (endpoint != null && held != 0) {
+              CLEANER.register(endpoint, this::forget);
+            }
             ended = true;
             budget.peers.decrementAndGet();
             requests.end();
             messages.end();
-            if (endpoint != null && held != 0) {
-              CLEANER.register(endpoint, this::forget);
-            }
           }
         });
   }

@@ -1,8 +1,8 @@
 package io.penstock.internal.budget;
 
-import java.util.ArrayList;
-import java.util.List;
+import io.penstock.internal.loop.Line;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The bytes that peers may make one or more nodes hold. Requests may take half of them, so that the
@@ -10,6 +10,9 @@ import java.util.concurrent.atomic.AtomicInteger;
  *
  * <p>This object's lock also guards its pools, shares and reservations, and their nodes' totals.
  * Callbacks run after it is released, because a stopped loop runs its tasks on the caller's thread.
+ *
+ * <p>A change allocates only before it has changed anything. Endpoints share all this, so unlike
+ * their own state it cannot be given up when a full heap has left it half changed.
  */
 public final class MemoryBudget {
   /** The budget of all nodes that set none. */
@@ -30,7 +33,7 @@ public final class MemoryBudget {
   private final long limit;
 
   /** The reservations that were granted or refused under the lock, and have not been told. */
-  private List<Reservation> decided = new ArrayList<>();
+  private final Line<Reservation> decided = new Line<>();
 
   public MemoryBudget(long limit, HeapGuard guard) {
     this.limit = limit;
@@ -51,22 +54,35 @@ public final class MemoryBudget {
 
   /** Makes a change under the lock, and then grants what fits. */
   void update(Runnable change) {
-    List<Reservation> toTell = List.of();
+    Reservation toTell;
     synchronized (this) {
       change.run();
       messages.serve();
       requests.serve();
-      if (!decided.isEmpty()) {
-        toTell = decided;
-        decided = new ArrayList<>();
+      toTell = takeDecided();
+    }
+    for (; toTell != null; toTell = takeDecided()) {
+      try {
+        toTell.announce();
+      } catch (OutOfMemoryError e) {
+        // It may be another thread's, which would wait for ever. The next update tells it.
+        onDecided(toTell);
+        throw e;
       }
     }
-    toTell.forEach(Reservation::announce);
     guard.check();
   }
 
-  void onDecided(Reservation reservation) {
-    decided.add(reservation);
+  private synchronized @Nullable Reservation takeDecided() {
+    Reservation first = decided.isEmpty() ? null : decided.first();
+    if (first != null) {
+      decided.remove(first.untold);
+    }
+    return first;
+  }
+
+  synchronized void onDecided(Reservation reservation) {
+    decided.add(reservation.untold);
   }
 
   /** Works out what each pool has free, after a change to what either has given out. */

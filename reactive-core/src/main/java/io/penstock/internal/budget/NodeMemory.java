@@ -1,8 +1,7 @@
 package io.penstock.internal.budget;
 
+import io.penstock.internal.loop.Line;
 import io.penstock.internal.loop.ProgressLoop;
-import java.util.LinkedHashSet;
-import java.util.Set;
 
 /**
  * One node's part of a {@link MemoryBudget}: its totals, its cap on large messages that are on
@@ -15,7 +14,7 @@ public final class NodeMemory {
   private final long largeMessageMemory;
 
   /** The messages that have their room in the budget, and wait for the cap, in order. */
-  private final Set<Reservation> capped = new LinkedHashSet<>();
+  private final Line<Reservation> capped = new Line<>();
 
   private long filling;
   private boolean ticking;
@@ -54,12 +53,12 @@ public final class NodeMemory {
   }
 
   void fillInTurn(Reservation message) {
-    capped.add(message);
+    capped.add(message.waits);
     serve();
   }
 
   void leave(Reservation message) {
-    if (capped.remove(message)) {
+    if (capped.remove(message.waits)) {
       serve();
     }
   }
@@ -73,11 +72,11 @@ public final class NodeMemory {
 
   private void serve() {
     while (!capped.isEmpty()) {
-      Reservation first = capped.iterator().next();
+      Reservation first = capped.first();
       if (first.length > largeMessageMemory - filling) {
         return;
       }
-      capped.remove(first);
+      capped.remove(first.waits);
       first.beginFilling();
     }
   }

@@ -1,7 +1,6 @@
 package io.penstock.internal.budget;
 
-import java.util.LinkedHashSet;
-import java.util.Set;
+import io.penstock.internal.loop.Line;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,18 +11,14 @@ final class Overdraft {
   boolean taken;
 
   /** The routes that wait and have nothing under way, longest first. */
-  private final Set<RouteShare> eligible = new LinkedHashSet<>();
+  private final Line<RouteShare> eligible = new Line<>();
 
   void setEligible(RouteShare route, boolean isEligible) {
-    if (isEligible) {
-      eligible.add(route);
-    } else {
-      eligible.remove(route);
-    }
+    eligible.set(route.forOverdraft, isEligible);
   }
 
   /** Returns who may have it now, or null. */
   @Nullable RouteShare next() {
-    return taken || eligible.isEmpty() ? null : eligible.iterator().next();
+    return taken || eligible.isEmpty() ? null : eligible.first();
   }
 }

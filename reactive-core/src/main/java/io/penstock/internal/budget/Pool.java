@@ -1,11 +1,8 @@
 package io.penstock.internal.budget;
 
-import static java.util.Objects.requireNonNull;
-
-import java.util.HashMap;
-import java.util.LinkedHashSet;
-import java.util.Map;
-import java.util.Set;
+import io.penstock.internal.loop.Line;
+import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,7 +28,10 @@ final class Pool {
   private long takenByEnded;
 
   /** The waiting endpoints in the order of their turns, by the bit length of their need. */
-  private final Map<Integer, Set<EndpointShare>> lines = new HashMap<>();
+  private final List<Line<EndpointShare>> lines =
+      Stream.generate(Line<EndpointShare>::new).limit(Long.SIZE + 1).toList();
+
+  private int waiters;
 
   private long tickets;
 
@@ -57,7 +57,7 @@ final class Pool {
   }
 
   boolean hasWaiters() {
-    return !lines.isEmpty();
+    return waiters > 0;
   }
 
   /** Moves an endpoint to the line for what it needs now, or out of all lines. */
@@ -65,15 +65,16 @@ final class Pool {
     if (line == endpoint.line) {
       return;
     }
-    Set<EndpointShare> before = lines.get(endpoint.line);
-    if (before == null) {
+    if (endpoint.line == EndpointShare.NO_LINE) {
       endpoint.ticket = tickets++;
-    } else if (before.remove(endpoint) && before.isEmpty()) {
-      lines.remove(endpoint.line);
+    } else {
+      lines.get(endpoint.line).remove(endpoint.place);
+      waiters--;
     }
     endpoint.line = line;
     if (line != EndpointShare.NO_LINE) {
-      lines.computeIfAbsent(line, unused -> new LinkedHashSet<>()).add(endpoint);
+      lines.get(line).add(endpoint.place);
+      waiters++;
     }
   }
 
@@ -99,9 +100,10 @@ final class Pool {
 
   private @Nullable RouteShare oldestThatFits() {
     RouteShare oldest = null;
-    for (Set<EndpointShare> line : lines.values()) {
-      RouteShare first = requireNonNull(line.iterator().next().next);
-      if (first.need() <= free
+    for (int i = 0; i < lines.size(); i++) {
+      RouteShare first = lines.get(i).isEmpty() ? null : lines.get(i).first().next;
+      if (first != null
+          && first.need() <= free
           && (oldest == null || first.endpoint.ticket < oldest.endpoint.ticket)) {
         oldest = first;
       }

@@ -1,8 +1,8 @@
 package io.penstock.internal.budget;
 
 import io.penstock.PenstockException;
+import io.penstock.internal.loop.Line;
 import java.util.EnumSet;
-import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +36,8 @@ public final class Reservation {
     HEAP
   }
 
+  private static final Claim[] CLAIMS = Claim.values();
+
   final RouteShare route;
   final long length;
 
@@ -45,8 +47,23 @@ public final class Reservation {
   /** The length that was expected of each reply. */
   final int replyLength;
 
+  /** Its place in its route's line, and then in that for {@code largeMessageMemory}. */
+  final Line.Place<Reservation> waits = new Line.Place<>(this);
+
+  /** Its place among those that have yet to be told of a decision. */
+  final Line.Place<Reservation> untold = new Line.Place<>(this);
+
+  // What Lapses knows of it.
+  final Line.Place<Reservation> mayLapse = new Line.Place<>(this);
+  long sinceNanos;
+  Lapses.@Nullable Silence silence;
+
   private final MemoryAccount account;
   private final boolean onHeap;
+
+  /** Made beforehand, so that a release needs no heap. */
+  private final Runnable releasing = this::releaseLocked;
+
   private final Set<Claim> claims = EnumSet.noneOf(Claim.class);
 
   /** Dropped once it cannot run any more, so that the budget keeps no endpoint reachable. */
@@ -125,9 +142,9 @@ public final class Reservation {
 
   void announce() {
     Runnable task = onDecided;
-    onDecided = null;
     if (task != null) {
       task.run();
+      onDecided = null;
     }
   }
 
@@ -169,8 +186,11 @@ public final class Reservation {
 
   /** Gives up the room, or the place in the line for it. Calling this again does nothing. */
   public void release() {
-    long now = account.nanoTime();
-    account.budget.update(() -> releaseAt(now));
+    account.budget.update(releasing);
+  }
+
+  void releaseLocked() {
+    releaseAt(account.nanoTime());
   }
 
   void releaseAt(long nowNanos) {
@@ -178,7 +198,9 @@ public final class Reservation {
     route.leave(this);
     account.node.leave(this);
     account.budget.lapses.onReleased(this, nowNanos);
-    List.copyOf(claims).forEach(this::drop);
+    for (Claim claim : CLAIMS) {
+      drop(claim);
+    }
   }
 
   private void take(Claim claim) {

@@ -1,5 +1,6 @@
 package io.penstock.internal.budget;
 
+import io.penstock.internal.loop.Line;
 import java.util.LinkedHashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +20,8 @@ public final class RouteShare {
   final EndpointShare endpoint;
   final Object key;
   final Overdraft overdraft;
+  final Line.Place<RouteShare> forEndpoint = new Line.Place<>(this);
+  final Line.Place<RouteShare> forOverdraft = new Line.Place<>(this);
   private final MemoryBudget budget;
 
   /** Its calls whose handlers have not started, oldest first. Only the first asks for room. */
@@ -28,7 +31,7 @@ public final class RouteShare {
   private volatile long queued;
 
   // The budget's lock guards these. What is volatile is also read without it.
-  private final Set<Reservation> waiting = new LinkedHashSet<>(2);
+  private final Line<Reservation> waiting = new Line<>();
   private volatile long firstLength = -1;
   private volatile long reserved;
 
@@ -51,7 +54,8 @@ public final class RouteShare {
   /** Returns the room of a message if it fits now and passes none of its endpoint's, or null. */
   public @Nullable Reservation tryReserve(int length, boolean onHeap) {
     Reservation room = Reservation.ofMessage(this, length, onHeap, null);
-    budget.update(
+    ask(
+        room,
         () -> {
           if (endpoint.next == null
               && need(length) <= endpoint.pool.free
@@ -65,38 +69,51 @@ public final class RouteShare {
   /** Counts a large message that is on the heap already. */
   public Reservation reserveArrived(int length) {
     Reservation room = Reservation.ofMessage(this, length, true, null);
-    budget.update(room::park);
+    ask(room, room::park);
     return room;
   }
 
   Reservation join(Reservation reservation) {
-    budget.update(
+    ask(
+        reservation,
         () -> {
-          waiting.add(reservation);
+          waiting.add(reservation.waits);
           onLineChanged();
         });
-    if (!reservation.isGranted()) {
-      endpoint.account.startTimer();
-    }
     return reservation;
   }
 
+  /** Makes the first change for a reservation. If that throws, nobody has it, so it is released. */
+  private void ask(Reservation reservation, Runnable change) {
+    try {
+      budget.update(change);
+      if (!reservation.isGranted()) {
+        endpoint.account.startTimer();
+      }
+    } catch (OutOfMemoryError e) {
+      synchronized (budget) {
+        reservation.releaseLocked();
+      }
+      throw e;
+    }
+  }
+
   void leave(Reservation reservation) {
-    if (waiting.remove(reservation)) {
+    if (waiting.remove(reservation.waits)) {
       onLineChanged();
     }
   }
 
   /** Ends this route's turn. */
   Reservation takeFirst() {
-    Reservation first = waiting.iterator().next();
+    Reservation first = waiting.first();
     endpoint.setWaiting(this, false);
     leave(first);
     return first;
   }
 
   private void onLineChanged() {
-    firstLength = waiting.isEmpty() ? -1 : waiting.iterator().next().length;
+    firstLength = waiting.isEmpty() ? -1 : waiting.first().length;
     endpoint.setWaiting(this, !waiting.isEmpty());
     checkOverdraft();
   }

@@ -49,7 +49,7 @@ public final class CallTable {
   private final Expiry expiry;
   private final CallFrame head = new CallFrame();
 
-  /** The size of {@link #incoming}, which is dear to ask for. */
+  /** The size of {@link #incoming}, which is too dear to ask for with each frame. */
   private int serving;
 
   /** Whether {@link #incoming} has had a call, and so has a table that it never shrinks. */
@@ -277,8 +277,14 @@ public final class CallTable {
   }
 
   void add(IncomingCall<?, ?> call) {
-    incoming.put(call.id(), call);
-    serving++;
+    try {
+      incoming.put(call.id(), call);
+    } catch (OutOfMemoryError full) {
+      // Its handler may be at work, and only the table leads an endpoint's end to it.
+      context.loop.recovery().awaitHeap(full);
+      incoming.put(call.id(), call);
+    }
+    serving = incoming.size();
     hasServed = true;
     watch(call.deadline());
   }
@@ -296,7 +302,8 @@ public final class CallTable {
 
   void remove(IncomingCall<?, ?> call) {
     incoming.remove(call.id());
-    if (--serving == 0 && whenServed != null) {
+    serving = incoming.size();
+    if (serving == 0 && whenServed != null) {
       whenServed.run();
       whenServed = null;
     }

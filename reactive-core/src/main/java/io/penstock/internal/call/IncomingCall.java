@@ -364,12 +364,14 @@ final class IncomingCall<I, O>
     writeTrailers();
     Payload data = message.data();
     list();
+    lane = new CallLane(table.frames, id, true);
     onEmitted();
     route.history().onReply((int) data.length());
+    // Nothing that could meet a full heap lies between these two: only what was posted is ever
+    // counted out again.
     replies().onQueued(data.length(), data.ownArray());
-    replies().close();
-    lane = new CallLane(table.frames, id, true);
     table.sender.post(lane, message, this);
+    replies().close();
   }
 
   /** Notes the end of an answer that had to wait. */
@@ -527,9 +529,12 @@ final class IncomingCall<I, O>
     end(cause);
   }
 
-  /** Ends both directions. The handler's code hears of it from tasks of its own. */
+  /**
+   * Ends both directions. The handler's code hears of it from tasks of its own. A full heap may cut
+   * this short, so each step can be repeated and the call leaves the table last.
+   */
   private void end(@Nullable Throwable cause) {
-    if (state == State.ENDED) {
+    if (state == State.ENDED && !listed) {
       return;
     }
     state = State.ENDED;
@@ -557,8 +562,11 @@ final class IncomingCall<I, O>
       replies.close();
     }
     if (listed) {
-      table.holdMetadata(metadata == null ? 0 : -metadata.length);
+      int held = metadata == null ? 0 : metadata.length;
+      metadata = null;
+      table.holdMetadata(-held);
       table.remove(this);
+      listed = false;
     }
   }
 

@@ -308,12 +308,22 @@ final class OutgoingCall<I, O> extends CallReader<O>
       return;
     }
     leaveTable();
+    try {
+      takeOrKeep(message);
+    } catch (Error e) {
+      // As in onReply.
+      loop.recovery().onThrown(this, e);
+      message.release();
+    }
+  }
+
+  private void takeOrKeep(CallMessage reply) {
     if ((hasDemand() && !stalls()) || isOver()) {
-      super.onWhole(message);
+      super.onWhole(reply);
       end(null);
     } else {
-      message.onUnread();
-      unread = message;
+      reply.onUnread();
+      unread = reply;
       table.addUnread(this);
     }
   }

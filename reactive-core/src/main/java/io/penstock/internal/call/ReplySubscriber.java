@@ -43,7 +43,12 @@ final class ReplySubscriber<O> implements CoreSubscriber<O> {
 
   @Override
   public void onSubscribe(Subscription subscription) {
-    endpoint.run(() -> start(subscription));
+    // Without a task where none is needed, which a full heap could lose with the subscription.
+    if (endpoint.isDirect()) {
+      start(subscription);
+    } else {
+      endpoint.loop.enqueue(() -> start(subscription));
+    }
   }
 
   private void start(Subscription subscription) {
@@ -101,6 +106,7 @@ final class ReplySubscriber<O> implements CoreSubscriber<O> {
     Subscription source = upstream;
     if (source != null && !answered) {
       endpoint.loop.execute(() -> Publishers.cancel(source, context));
+      upstream = null;
     }
   }
 }

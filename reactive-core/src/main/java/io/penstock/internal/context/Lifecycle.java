@@ -88,8 +88,10 @@ public final class Lifecycle {
     refuse(cause);
     failure = cause;
     // An abort ends its activity, which would change the set under an iterator.
-    List<Activity> running = List.copyOf(activities);
-    activities.clear();
-    running.forEach(activity -> activity.abort(cause));
+    for (Activity activity : List.copyOf(activities)) {
+      activity.abort(cause);
+      // Only now, so that one which has met a full heap is aborted again.
+      activities.remove(activity);
+    }
   }
 }

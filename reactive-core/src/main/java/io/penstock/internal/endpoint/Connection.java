@@ -334,8 +334,9 @@ public final class Connection extends Pollable
   /** Ends the endpoint in its next round, outside any callback. The first cause stays. */
   void end(Manner manner, PenstockException cause) {
     if (ending == null) {
-      ending = new Ending(manner, cause);
+      // First, since it may meet a full heap, and an ending that was never woken for would hang.
       closing.onEnding(cause);
+      ending = new Ending(manner, cause);
       woken = false;
       wake();
     }

@@ -199,7 +199,7 @@ final class DefaultEndpoint extends EndpointCaller implements ManagedEndpoint {
 
   @Override
   public Mono<Void> onClose() {
-    return connection.onClose().onErrorMap(PenstockException.class, Errors::copy);
+    return connection.onClose();
   }
 
   @Override

@@ -311,7 +311,7 @@ public final class InFlightOperation {
     data.release();
   }
 
-  /** The owner hears last, because it may recycle this record. */
+  /** The owner hears last, because it may recycle this record; and even on a full heap. */
   private void finish(State end) {
     enter(end);
     discard();
@@ -319,10 +319,13 @@ public final class InFlightOperation {
       epoch.unfinished--;
       epoch = null;
     }
-    if (lane != null) {
-      lane.finished(this);
+    try {
+      if (lane != null) {
+        lane.finished(this);
+      }
+    } finally {
+      requireNonNull(owner).onFinished(this);
     }
-    requireNonNull(owner).onFinished(this);
   }
 
   public boolean isFinished() {

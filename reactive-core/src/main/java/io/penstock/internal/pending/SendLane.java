@@ -3,6 +3,7 @@ package io.penstock.internal.pending;
 import static java.util.Objects.requireNonNull;
 
 import io.penstock.PenstockException;
+import io.penstock.internal.loop.Line;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,8 +35,9 @@ public abstract class SendLane {
   /** Whether one of the scheduler's queues holds this lane. */
   boolean listed;
 
-  /** Whether the scheduler would find this lane if it had to fail all work. */
-  boolean known;
+  /** Its place among the lanes in which the scheduler would look if it had to fail all work. */
+  @SuppressWarnings("this-escape") // A place only keeps its member.
+  final Line.Place<SendLane> place = new Line.Place<>(this);
 
   protected SendLane(SendScheduler scheduler) {
     this.scheduler = scheduler;

@@ -4,12 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.penstock.PenstockException;
 import io.penstock.internal.context.EndpointContext;
+import io.penstock.internal.loop.Line;
 import io.penstock.internal.pending.SendLane.Advance;
 import io.penstock.internal.reactor.LatestValue;
 import java.util.ArrayDeque;
-import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.Set;
 import reactor.core.publisher.Flux;
 
 /**
@@ -35,7 +33,7 @@ public final class SendScheduler {
   /** Lanes whose first operation is behind a fence, or belongs to a full completion queue. */
   private final ArrayDeque<SendLane> held = new ArrayDeque<>(0);
 
-  private final Set<SendLane> occupied = new LinkedHashSet<>();
+  private final Line<SendLane> occupied = new Line<>();
   private long sequence;
   private int depth;
   private final PendingBytes bytes = new PendingBytes();
@@ -147,10 +145,11 @@ public final class SendScheduler {
     op.leaveLane();
   }
 
-  private static Advance attempt(SendLane lane, InFlightOperation op) {
+  private Advance attempt(SendLane lane, InFlightOperation op) {
     try {
       return lane.advance(op);
     } catch (Throwable e) {
+      context.loop.recovery().awaitHeap(e);
       op.failWith(e);
       lane.onWithdrawn(op);
       return Advance.DONE;
@@ -187,16 +186,13 @@ public final class SendScheduler {
     lane.queued++;
     if (last == null) {
       lane.head = op;
-      if (!lane.known) {
-        lane.known = true;
-        occupied.add(lane);
-      }
+      occupied.add(lane.place);
     } else {
       last.next = op;
     }
     op.enter(InFlightOperation.State.QUEUED);
-    bytes.add(op);
     changeDepth(1);
+    bytes.add(op);
   }
 
   private void unlink(SendLane lane, InFlightOperation op) {
@@ -219,8 +215,8 @@ public final class SendScheduler {
       changeDepth(-1);
     }
     if (lane.head == null && lane.isTransient()) {
-      lane.known = false;
-      occupied.remove(lane);
+
+      occupied.remove(lane.place);
     }
   }
 
@@ -249,14 +245,18 @@ public final class SendScheduler {
   private void remove(SendLane lane, InFlightOperation op, PenstockException cause) {
     boolean first = lane.head == op;
     unlink(lane, op);
-    lane.onWithdrawn(op);
-    if (first) {
-      // What held this operation back need not hold the next.
-      releaseHeld();
-      resume(lane);
-    }
     op.fail(cause);
-    op.leaveLane();
+    try {
+      lane.onWithdrawn(op);
+      if (first) {
+        // What held this operation back need not hold the next.
+        releaseHeld();
+        resume(lane);
+      }
+    } finally {
+      // Also on a full heap: out of its lane, nobody would find it again.
+      op.leaveLane();
+    }
     context.owner.wake();
   }
 
@@ -270,7 +270,7 @@ public final class SendScheduler {
 
   /** Fails all work of which nothing is on its way, even a large message that tryPost accepted. */
   void withdrawAll(PenstockException cause) {
-    for (SendLane lane : List.copyOf(occupied)) {
+    for (SendLane lane : occupied.stream().toList()) {
       withdrawAll(lane, cause);
       if (lane.head != null && !lane.head.isBegun()) {
         remove(lane, lane.head, cause);
@@ -280,7 +280,7 @@ public final class SendScheduler {
 
   /** Fails all work in all lanes, for an endpoint that has ended. */
   void failAll(PenstockException cause) {
-    for (SendLane lane : List.copyOf(occupied)) {
+    for (SendLane lane : occupied.stream().toList()) {
       for (InFlightOperation op; (op = lane.head) != null; ) {
         remove(lane, op, cause);
       }

@@ -89,12 +89,22 @@ public final class Sender {
    */
   public Consumer<Object> discarder(Context hooks) {
     return value -> {
-      if (context.loop.inLoop()) {
-        context.loop.execute(() -> Operators.onDiscard(value, hooks));
-      } else {
+      if (!context.loop.inLoop()) {
         Operators.onDiscard(value, hooks);
+        return;
+      }
+      try {
+        discardLater(value, hooks);
+      } catch (OutOfMemoryError full) {
+        // Its operation has ended, so nobody would come back for the value or tell the owner.
+        context.loop.recovery().awaitHeap(full);
+        discardLater(value, hooks);
       }
     };
+  }
+
+  private void discardLater(Object value, Context hooks) {
+    context.loop.execute(() -> Operators.onDiscard(value, hooks));
   }
 
   public InFlightOperation newOperation() {

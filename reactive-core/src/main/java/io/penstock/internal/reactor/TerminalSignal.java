@@ -1,6 +1,8 @@
 package io.penstock.internal.reactor;
 
+import io.penstock.PenstockException;
 import io.penstock.internal.loop.ProgressLoop;
+import io.penstock.internal.loop.Recovery;
 import java.util.LinkedHashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +26,7 @@ public final class TerminalSignal {
               @Override
               protected void start() {
                 if (open) {
-                  resolve(null, error);
+                  tell(this);
                 } else {
                   waiters.add(this);
                 }
@@ -43,11 +45,23 @@ public final class TerminalSignal {
    */
   public void open(@Nullable Throwable cause) {
     loop.execute(
-        () -> {
-          open = true;
-          error = cause;
-          waiters.forEach(waiter -> waiter.resolve(null, cause));
-          waiters.clear();
+        new Recovery.Fallible() {
+          @Override
+          public void run() {
+            open = true;
+            error = cause;
+            waiters.forEach(TerminalSignal.this::tell);
+            waiters.clear();
+          }
+
+          @Override
+          public void onThrown(Throwable noHeap) {
+            run();
+          }
         });
+  }
+
+  private void tell(MonoSubscription<Void> waiter) {
+    waiter.resolve(null, error instanceof PenstockException kept ? Errors.copy(kept) : error);
   }
 }

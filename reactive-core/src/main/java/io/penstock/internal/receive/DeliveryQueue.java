@@ -129,7 +129,13 @@ final class DeliveryQueue implements Loans.Waiter {
     if (recipient != null) {
       large.salvage(share.route(id));
     }
-    unread.add(large);
+    try {
+      unread.add(large);
+    } catch (OutOfMemoryError e) {
+      // This fails the endpoint, whose end would not find the message.
+      large.release();
+      throw e;
+    }
   }
 
   /** Gives a reader what it has demand for. Returns false if it is to go on in a later task. */
@@ -158,14 +164,12 @@ final class DeliveryQueue implements Loans.Waiter {
     int at = unread.remove();
     if (large != null && !large.isOnCredit()) {
       window.onBypassed(length);
-      to.take(large);
-      large.release();
+      handOver(large, to);
       return;
     }
     share.hold(-cost(length));
     if (large != null) {
-      to.take(large);
-      large.release();
+      handOver(large, to);
     } else if (at == 0 && array.length == length && to.keepsArrays()) {
       to.keep(array);
     } else {
@@ -175,6 +179,14 @@ final class DeliveryQueue implements Loans.Waiter {
       }
     }
     window.free(cost(length));
+  }
+
+  private static void handOver(MessageBuffer message, ReceiveSubscription<?> to) {
+    try {
+      to.take(message);
+    } finally {
+      message.release();
+    }
   }
 
   /** Leaves the large messages of an ended endpoint to the collector, should nobody take them. */

@@ -6,7 +6,6 @@ import io.penstock.internal.budget.RouteShare;
 import io.penstock.internal.context.EndpointContext;
 import io.penstock.internal.memory.SliceList;
 import io.penstock.internal.wire.Frame;
-import io.penstock.internal.wire.GrantFrame;
 import io.penstock.internal.wire.OfferFrame;
 import io.penstock.spi.EventLoop;
 import io.penstock.spi.os.Sizes;
@@ -113,7 +112,7 @@ final class InboundOffers {
         first.place == arrivals.getAsLong() ? share().tryReserve(length, true) : null;
     if (room != null) {
       mayGrantUnasked = false;
-      grant(first, buffers.allocate(length, room, true, false).owning(room));
+      grant(first, room, true, false);
       return;
     }
     if (!warned) {
@@ -126,11 +125,26 @@ final class InboundOffers {
     awaitReader();
   }
 
+  /** Grants an offer in room that it takes over, or releases if this throws. */
+  private void grant(Offer offer, Reservation room, boolean inArray, boolean next) {
+    try {
+      grant(offer, buffers.allocate(offer.frame.length(), room, inArray, next).owning(room));
+    } finally {
+      if (offer.buffer == null) {
+        room.release();
+      }
+    }
+  }
+
   private void grant(Offer offer, MessageBuffer buffer) {
-    // Making the grant may fail, and the offer must then stay ungranted.
-    GrantFrame grant = buffers.grantOf(buffer, offer.frame);
+    try {
+      buffers.grantOf(buffer, offer.frame).write(context.writer, id);
+    } catch (OutOfMemoryError e) {
+      // The sender has not heard of it, and the offer stays ungranted.
+      buffer.release();
+      throw e;
+    }
     offer.buffer = buffer;
-    grant.write(context.writer, id);
   }
 
   /** Grants, in order, what a reader has demand for and there is room for. Nothing is unread. */
@@ -169,10 +183,9 @@ final class InboundOffers {
       return false;
     }
     try {
-      grant(offer, buffers.allocate(length, room, reader.keepsArrays(), next).owning(room));
+      grant(offer, room, reader.keepsArrays(), next);
       return true;
     } catch (PenstockException noMemory) {
-      room.release();
       if (next) {
         reader.fail(noMemory);
       }

@@ -169,9 +169,9 @@ public final class ReceiveLane {
     } else if (frame.type() != Frame.PART) {
       throw Frame.violation("a report of a write in the middle of a message");
     } else if (message.append(frame.buffer(), frame.bytesAt(0), frame.bytesLength(0))) {
+      queue.addOnCredit(message);
       partial = null;
       count(1, message.length(), message.length());
-      queue.addOnCredit(message);
       drain();
     }
   }

@@ -322,13 +322,13 @@ public final class SendSubscriber<T> extends LoopSubscriber<T> implements InFlig
       replies.onLeft(op.data().length(), op.data().ownArray());
     }
     PenstockException error = op.error();
-    sender.recycle(op);
     if (error != null && failure == null) {
       // Items before it still go out, and the source is asked for none after it.
       failure = error;
       stop(error);
     }
     schedule();
+    sender.recycle(op);
   }
 
   @Override

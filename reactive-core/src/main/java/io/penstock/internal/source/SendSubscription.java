@@ -64,7 +64,11 @@ public final class SendSubscription<T> extends MonoSubscription<Void>
 
   @Override
   protected void stop() {
+    cancelSource();
     sender.context.lifecycle.end(this);
+  }
+
+  private void cancelSource() {
     if (upstream != null) {
       upstream.cancel();
     }
@@ -86,7 +90,7 @@ public final class SendSubscription<T> extends MonoSubscription<Void>
 
   @Override
   public void abort(PenstockException cause) {
-    stop();
+    cancelSource();
     onSent(cause);
   }
 }

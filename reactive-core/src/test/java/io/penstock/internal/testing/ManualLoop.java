@@ -13,10 +13,25 @@ public final class ManualLoop implements AutoCloseable {
   private long nanos;
   public final ProgressLoop loop = new ProgressLoop(poller, IdlePolicy.NEVER_SPIN, () -> nanos);
 
+  /** Whether it goes on after a full heap, as a progress thread does, or throws the error. */
+  public boolean recovers;
+
   /** Runs rounds until the loop would sleep. */
   public void runUntilIdle() {
-    for (int round = 0; !loop.runOnce(); round++) {
+    for (int round = 0; !runOnce(); round++) {
       assertThat(round).as("rounds until the loop would sleep").isLessThan(100_000);
+    }
+  }
+
+  private boolean runOnce() {
+    try {
+      return loop.runOnce();
+    } catch (OutOfMemoryError e) {
+      if (!recovers) {
+        throw e;
+      }
+      loop.recovery().onThrown(null, e);
+      return false;
     }
   }
 

@@ -1,0 +1,96 @@
+package io.penstock.internal.testing;
+
+import io.penstock.Node;
+import io.penstock.internal.loop.Recovery;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URL;
+import java.util.regex.Pattern;
+import org.objectweb.asm.ClassReader;
+import org.objectweb.asm.ClassWriter;
+import org.objectweb.asm.Opcodes;
+import org.objectweb.asm.Type;
+import org.objectweb.asm.tree.AbstractInsnNode;
+import org.objectweb.asm.tree.ClassNode;
+import org.objectweb.asm.tree.InvokeDynamicInsnNode;
+import org.objectweb.asm.tree.MethodInsnNode;
+import org.objectweb.asm.tree.MethodNode;
+
+/**
+ * Loads its own copy of the library and its tests, in which each allocation of the library's asks
+ * {@link FailingHeap} first.
+ */
+public final class FailingHeapLoader extends ClassLoader {
+  private static final String LIBRARY =
+      Node.class.getProtectionDomain().getCodeSource().getLocation().getPath();
+
+  /** The JDK's methods that allocate for their caller, at least now and then. */
+  private static final Pattern ALLOCATING =
+      Pattern.compile(
+          "java/lang/(Integer|Long)\\.valueOf|java/util/(?!concurrent/atomic).*\\."
+              + "(add|addLast|put|computeIfAbsent|merge|of|copyOf|iterator|stream)");
+
+  public FailingHeapLoader() {
+    super(FailingHeapLoader.class.getClassLoader());
+  }
+
+  @Override
+  protected synchronized Class<?> loadClass(String name, boolean resolve)
+      throws ClassNotFoundException {
+    URL file = getResource(name.replace('.', '/') + ".class");
+    if (file == null || !name.startsWith("io.penstock.")) {
+      return super.loadClass(name, resolve);
+    }
+    Class<?> loaded = findLoadedClass(name);
+    if (loaded != null) {
+      return loaded;
+    }
+    try (InputStream in = file.openStream()) {
+      byte[] code = in.readAllBytes();
+      code = file.getPath().contains(LIBRARY) ? instrument(code) : code;
+      return defineClass(name, code, 0, code.length);
+    } catch (IOException e) {
+      throw new ClassNotFoundException(name, e);
+    }
+  }
+
+  private static byte[] instrument(byte[] code) {
+    ClassNode type = new ClassNode();
+    new ClassReader(code).accept(type, 0);
+    for (MethodNode method : type.methods) {
+      for (AbstractInsnNode each : method.instructions.toArray()) {
+        if (each.getOpcode() == Opcodes.NEW) {
+          // Stack frames know a new object by the place of this instruction, which must stay.
+          method.instructions.insert(each, call("onAllocation"));
+        } else if (allocates(each)) {
+          method.instructions.insertBefore(each, call("onAllocation"));
+        }
+      }
+      if (type.name.equals(Type.getInternalName(Recovery.class))
+          && method.name.equals("awaitHeap")) {
+        method.instructions.insert(call("onWaitForRoom"));
+      }
+    }
+    ClassWriter writer = new ClassWriter(0);
+    type.accept(writer);
+    return writer.toByteArray();
+  }
+
+  private static boolean allocates(AbstractInsnNode instruction) {
+    if (instruction instanceof MethodInsnNode call) {
+      return ALLOCATING.matcher(call.owner + "." + call.name).matches();
+    }
+    if (instruction instanceof InvokeDynamicInsnNode lambdaOrText) {
+      return Type.getArgumentTypes(lambdaOrText.desc).length > 0;
+    }
+    return switch (instruction.getOpcode()) {
+      case Opcodes.NEWARRAY, Opcodes.ANEWARRAY, Opcodes.MULTIANEWARRAY -> true;
+      default -> false;
+    };
+  }
+
+  private static MethodInsnNode call(String name) {
+    return new MethodInsnNode(
+        Opcodes.INVOKESTATIC, Type.getInternalName(FailingHeap.class), name, "()V");
+  }
+}
