@@ -173,6 +173,7 @@ public final class EndpointShare implements SlabPool.Quota {
     }
     next = least;
     pool.reline(
-        this, least == null ? NO_LINE : Long.SIZE - Long.numberOfLeadingZeros(least.need()));
+        this,
+        least == null ? NO_LINE : Long.SIZE - Long.numberOfLeadingZeros(Math.max(0, least.need())));
   }
 }

@@ -1,5 +1,7 @@
 package io.penstock.internal.budget;
 
+import static java.util.Objects.requireNonNull;
+
 import io.penstock.internal.loop.Line;
 import java.util.List;
 import java.util.stream.Stream;
@@ -29,9 +31,10 @@ final class Pool {
 
   /** The waiting endpoints in the order of their turns, by the bit length of their need. */
   private final List<Line<EndpointShare>> lines =
-      Stream.generate(Line<EndpointShare>::new).limit(Long.SIZE + 1).toList();
+      Stream.generate(Line<EndpointShare>::new).limit(Long.SIZE).toList();
 
-  private int waiters;
+  /** Has a bit for each line that is not empty. */
+  private long occupied;
 
   private long tickets;
 
@@ -57,7 +60,7 @@ final class Pool {
   }
 
   boolean hasWaiters() {
-    return waiters > 0;
+    return occupied != 0;
   }
 
   /** Moves an endpoint to the line for what it needs now, or out of all lines. */
@@ -68,13 +71,16 @@ final class Pool {
     if (endpoint.line == EndpointShare.NO_LINE) {
       endpoint.ticket = tickets++;
     } else {
-      lines.get(endpoint.line).remove(endpoint.place);
-      waiters--;
+      Line<EndpointShare> before = lines.get(endpoint.line);
+      before.remove(endpoint.place);
+      if (before.isEmpty()) {
+        occupied &= ~(1L << endpoint.line);
+      }
     }
     endpoint.line = line;
     if (line != EndpointShare.NO_LINE) {
       lines.get(line).add(endpoint.place);
-      waiters++;
+      occupied |= 1L << line;
     }
   }
 
@@ -100,10 +106,9 @@ final class Pool {
 
   private @Nullable RouteShare oldestThatFits() {
     RouteShare oldest = null;
-    for (int i = 0; i < lines.size(); i++) {
-      RouteShare first = lines.get(i).isEmpty() ? null : lines.get(i).first().next;
-      if (first != null
-          && first.need() <= free
+    for (long rest = occupied; rest != 0; rest &= rest - 1) {
+      RouteShare first = requireNonNull(lines.get(Long.numberOfTrailingZeros(rest)).first().next);
+      if (first.need() <= free
           && (oldest == null || first.endpoint.ticket < oldest.endpoint.ticket)) {
         oldest = first;
       }

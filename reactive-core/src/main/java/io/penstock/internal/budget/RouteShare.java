@@ -62,32 +62,33 @@ public final class RouteShare {
               && endpoint.account.node.canFill(length)) {
             room.admit(false);
           }
-        });
+        },
+        false);
     return room.isGranted() ? room : null;
   }
 
   /** Counts a large message that is on the heap already. */
   public Reservation reserveArrived(int length) {
     Reservation room = Reservation.ofMessage(this, length, true, null);
-    ask(room, room::park);
+    ask(room, room::park, false);
     return room;
   }
 
   Reservation join(Reservation reservation) {
-    ask(
-        reservation,
+    Runnable joining =
         () -> {
           waiting.add(reservation.waits);
           onLineChanged();
-        });
+        };
+    ask(reservation, joining, true);
     return reservation;
   }
 
   /** Makes the first change for a reservation. If that throws, nobody has it, so it is released. */
-  private void ask(Reservation reservation, Runnable change) {
+  private void ask(Reservation reservation, Runnable change, boolean mayWait) {
     try {
       budget.update(change);
-      if (!reservation.isGranted()) {
+      if (mayWait && !reservation.isGranted()) {
         endpoint.account.startTimer();
       }
     } catch (OutOfMemoryError e) {

@@ -367,8 +367,7 @@ final class IncomingCall<I, O>
     lane = new CallLane(table.frames, id, true);
     onEmitted();
     route.history().onReply((int) data.length());
-    // Nothing that could meet a full heap lies between these two: only what was posted is ever
-    // counted out again.
+    // Just before the post, since only what was posted is ever counted out again.
     replies().onQueued(data.length(), data.ownArray());
     table.sender.post(lane, message, this);
     replies().close();

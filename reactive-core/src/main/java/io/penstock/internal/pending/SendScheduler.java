@@ -215,7 +215,6 @@ public final class SendScheduler {
       changeDepth(-1);
     }
     if (lane.head == null && lane.isTransient()) {
-
       occupied.remove(lane.place);
     }
   }

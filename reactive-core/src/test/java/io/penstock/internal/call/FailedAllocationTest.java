@@ -14,6 +14,8 @@ import io.penstock.internal.testing.Recorder;
 import io.penstock.internal.testing.ScriptedPeer;
 import io.penstock.internal.wire.ErrorFrame;
 import io.penstock.internal.wire.Frame;
+import java.io.OutputStream;
+import java.io.PrintStream;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,7 +35,14 @@ class FailedAllocationTest {
   @SuppressWarnings("unchecked") // It is that class, from another loader.
   void everyCallEndsAndLeavesNothing(boolean staysFull) throws ReflectiveOperationException {
     Object sweep = LOADER.loadClass(Sweep.class.getName()).getConstructor().newInstance();
-    assertThat(((Function<Boolean, List<String>>) sweep).apply(staysFull)).isEmpty();
+    // Each of the thousands of runs logs its failure.
+    PrintStream usual = System.err;
+    System.setErr(new PrintStream(OutputStream.nullOutputStream()));
+    try {
+      assertThat(((Function<Boolean, List<String>>) sweep).apply(staysFull)).isEmpty();
+    } finally {
+      System.setErr(usual);
+    }
   }
 
   /** Fails each allocation of a conversation in turn, and returns the faults. */
