@@ -235,7 +235,6 @@ public final class ReceiveLane {
     if (ended) {
       return;
     }
-    ended = true;
     error =
         cause != null || !cut
             ? cause
@@ -251,6 +250,8 @@ public final class ReceiveLane {
       partial = null;
     }
     queue.reader.signal();
+    // Last, so that all this is repeated if a full heap cuts it short. The reader runs later.
+    ended = true;
   }
 
   void orphan() {

@@ -83,8 +83,9 @@ public final class ReceiveLanes {
     if (!ended) {
       ended = true;
       error = cause;
-      ids.stream().forEach(lane -> lane.end(cause));
     }
+    // Also when this is repeated, since a full heap may have cut it short.
+    ids.stream().forEach(lane -> lane.end(error));
   }
 
   /** Ends every id at once, and drops what has arrived. */

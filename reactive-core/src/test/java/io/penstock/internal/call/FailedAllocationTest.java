@@ -19,9 +19,9 @@ import java.io.PrintStream;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Function;
+import java.util.function.BiFunction;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -31,35 +31,39 @@ class FailedAllocationTest {
   private static final ClassLoader LOADER = new FailingHeapLoader();
 
   @ParameterizedTest
-  @ValueSource(booleans = {false, true})
+  @CsvSource({"false, true", "true, true", "true, false"})
   @SuppressWarnings("unchecked") // It is that class, from another loader.
-  void everyCallEndsAndLeavesNothing(boolean staysFull) throws ReflectiveOperationException {
+  void everyCallEndsAndLeavesNothing(boolean staysFull, boolean peerEnds)
+      throws ReflectiveOperationException {
     Object sweep = LOADER.loadClass(Sweep.class.getName()).getConstructor().newInstance();
     // Each of the thousands of runs logs its failure.
     PrintStream usual = System.err;
     System.setErr(new PrintStream(OutputStream.nullOutputStream()));
     try {
-      assertThat(((Function<Boolean, List<String>>) sweep).apply(staysFull)).isEmpty();
+      assertThat(((BiFunction<Boolean, Boolean, List<String>>) sweep).apply(staysFull, peerEnds))
+          .isEmpty();
     } finally {
       System.setErr(usual);
     }
   }
 
   /** Fails each allocation of a conversation in turn, and returns the faults. */
-  public static final class Sweep implements Function<Boolean, List<String>> {
+  public static final class Sweep implements BiFunction<Boolean, Boolean, List<String>> {
     @Override
-    public List<String> apply(Boolean staysFull) {
+    public List<String> apply(Boolean staysFull, Boolean peerEnds) {
       List<String> faults = new ArrayList<>();
       for (int passing = 0; ; passing++) {
         Conversation conversation = new Conversation();
         try (ScriptedPeer peer = conversation.peer) {
           FailingHeap.failAfter(passing, staysFull, peer.manual.loop::inLoop);
-          conversation.run();
+          conversation.run(peerEnds);
           List<StackTraceElement> stack = FailingHeap.stop();
           List<String> left = conversation.left();
           if (stack.isEmpty()) {
             assertThat(left).as("left without a failure").isEmpty();
-            assertThat(peer.closed.reason()).as("its end without one").isEqualTo(Reason.CLOSED);
+            assertThat(peer.closed.reason())
+                .as("its end without one")
+                .isEqualTo(peerEnds ? Reason.PEER_LOST : Reason.CLOSED);
             assertThat(passing).as("allocations").isGreaterThan(200);
             return faults;
           }
@@ -109,12 +113,16 @@ class FailedAllocationTest {
       return Flux.<byte[]>never().doOnSubscribe(given -> sources++).doOnCancel(() -> sources--);
     }
 
-    void run() {
+    void run(boolean peerEnds) {
       peer.manual.recovers = true;
       passMessages();
       makeCalls();
       serveCalls();
-      peer.endpoint.close();
+      if (peerEnds) {
+        peer.send(Frame.ABORT, 0, ErrorFrame.number(Reason.CLOSED), 0);
+      } else {
+        peer.endpoint.close();
+      }
       peer.take();
     }
 
