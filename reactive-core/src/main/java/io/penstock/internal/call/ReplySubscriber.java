@@ -72,6 +72,14 @@ final class ReplySubscriber<O> implements CoreSubscriber<O> {
       return;
     }
     answered = true;
+    try {
+      answer(value);
+    } catch (OutOfMemoryError e) {
+      throw endpoint.onFullHeap(e);
+    }
+  }
+
+  private void answer(O value) {
     if (endpoint.isDirect()) {
       call.reply(value);
       endpoint.loop.flushOutsideRound(endpoint.pollable);
@@ -88,15 +96,22 @@ final class ReplySubscriber<O> implements CoreSubscriber<O> {
       Operators.onErrorDropped(error, context);
       return;
     }
-    answered = true;
-    endpoint.run(() -> call.onSent(error));
+    end(error);
   }
 
   @Override
   public void onComplete() {
     if (!answered) {
-      answered = true;
-      endpoint.run(() -> call.onSent(null));
+      end(null);
+    }
+  }
+
+  private void end(@Nullable Throwable error) {
+    answered = true;
+    try {
+      endpoint.run(() -> call.onSent(error));
+    } catch (OutOfMemoryError e) {
+      throw endpoint.onFullHeap(e);
     }
   }
 

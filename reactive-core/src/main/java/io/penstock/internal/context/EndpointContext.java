@@ -101,4 +101,16 @@ public final class EndpointContext {
       loop.enqueue(task);
     }
   }
+
+  /**
+   * Fails the endpoint, because the heap ran out in its code that a program's source had called.
+   * Returns the error, to be thrown on. Once it has passed through the source, nobody could tell it
+   * from the source's own, which fails only that source's work.
+   */
+  public OutOfMemoryError onFullHeap(OutOfMemoryError error) {
+    if (loop.inLoop()) {
+      owner.fail(error);
+    }
+    return error;
+  }
 }

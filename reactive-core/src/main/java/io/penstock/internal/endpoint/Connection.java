@@ -54,6 +54,9 @@ public final class Connection extends Pollable
   /** Why the link has ended, if that was seen during a visit. */
   private @Nullable PenstockException linkEnd;
 
+  /** What it must fail with, for as long as the heap has no room to describe that. */
+  private @Nullable Throwable broken;
+
   private @Nullable Ending ending;
   private @Nullable EndingSteps teardown;
   private boolean ended;
@@ -149,6 +152,10 @@ public final class Connection extends Pollable
 
   private int receive() {
     turn.begin();
+    if (broken != null) {
+      fail(broken);
+      return 1;
+    }
     if (linkEnd != null) {
       onClosed(linkEnd);
       linkEnd = null;
@@ -191,7 +198,7 @@ public final class Connection extends Pollable
 
   @Override
   protected void flush() {
-    if (ending == null) {
+    if (ending == null && broken == null) {
       try {
         send();
         // As after a round, since this has flushed.
@@ -205,6 +212,7 @@ public final class Connection extends Pollable
   @Override
   protected boolean admitsVisits() {
     return ending == null
+        && broken == null
         && linkEnd == null
         && !reader.hasPostponed()
         && !turn.hasDeferred()
@@ -327,7 +335,11 @@ public final class Connection extends Pollable
   @Override
   public void fail(Throwable error) {
     if (ending == null) {
-      end(Manner.FAILED, Errors.ofLibrary("the endpoint failed", error));
+      // Frames may have been lost, so it must not go on even if describing that throws too.
+      broken = broken != null ? broken : error;
+      woken = false;
+      wake();
+      end(Manner.FAILED, Errors.ofLibrary("the endpoint failed", broken));
     }
   }
 

@@ -124,12 +124,17 @@ abstract class LoopSubscriber<T> extends LoopTask implements CoreSubscriber<T>, 
 
   @Override
   public final void onSubscribe(Subscription subscription) {
-    if (demand.onSubscribe(subscription)) {
+    if (!demand.onSubscribe(subscription)) {
+      return;
+    }
+    try {
       if (endpoint.isDirect()) {
         step();
       } else {
         endpoint.loop.enqueue(this::schedule);
       }
+    } catch (OutOfMemoryError e) {
+      throw endpoint.onFullHeap(e);
     }
   }
 
@@ -151,6 +156,14 @@ abstract class LoopSubscriber<T> extends LoopTask implements CoreSubscriber<T>, 
 
   final void onItem(T item) {
     requireNonNull(item, "a source emitted null");
+    try {
+      use(item);
+    } catch (OutOfMemoryError e) {
+      throw endpoint.onFullHeap(e);
+    }
+  }
+
+  private void use(T item) {
     boolean inOrder = isInOrder();
     if (!demand.onItem(inOrder)) {
       Operators.onDiscard(item, context);
@@ -262,13 +275,21 @@ abstract class LoopSubscriber<T> extends LoopTask implements CoreSubscriber<T>, 
 
   @Override
   public final void onError(Throwable cause) {
-    Throwable unmarked = Errors.unmarked(requireNonNull(cause, "a source failed with null"));
-    end(() -> onTerminal(unmarked));
+    onLast(requireNonNull(cause, "a source failed with null"));
   }
 
   @Override
   public final void onComplete() {
-    end(() -> onTerminal(null));
+    onLast(null);
+  }
+
+  private void onLast(@Nullable Throwable cause) {
+    try {
+      Throwable unmarked = cause == null ? null : Errors.unmarked(cause);
+      end(() -> onTerminal(unmarked));
+    } catch (OutOfMemoryError e) {
+      throw endpoint.onFullHeap(e);
+    }
   }
 
   private void end(Runnable signal) {

@@ -19,6 +19,7 @@ import java.io.PrintStream;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.BiFunction;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -30,41 +31,50 @@ import reactor.core.publisher.Mono;
 class FailedAllocationTest {
   private static final ClassLoader LOADER = new FailingHeapLoader();
 
+  /** A wait is in vain after 5 s, and at once on a caller's thread. */
   @ParameterizedTest
-  @CsvSource({"false, true", "true, true", "true, false"})
+  @CsvSource({"ABORTED, 0", "ABORTED, 1", "CLOSED, 1", "SERVED, 0", "SERVED, 1", "SERVED, 2"})
   @SuppressWarnings("unchecked") // It is that class, from another loader.
-  void everyCallEndsAndLeavesNothing(boolean staysFull, boolean peerEnds)
-      throws ReflectiveOperationException {
+  void everyCallEndsAndLeavesNothing(String script, int waits) throws ReflectiveOperationException {
     Object sweep = LOADER.loadClass(Sweep.class.getName()).getConstructor().newInstance();
     // Each of the thousands of runs logs its failure.
     PrintStream usual = System.err;
     System.setErr(new PrintStream(OutputStream.nullOutputStream()));
     try {
-      assertThat(((BiFunction<Boolean, Boolean, List<String>>) sweep).apply(staysFull, peerEnds))
+      assertThat(((BiFunction<String, Integer, List<String>>) sweep).apply(script, waits))
           .isEmpty();
     } finally {
       System.setErr(usual);
     }
   }
 
+  private enum Script {
+    /** All kinds of work, and then this side closes. */
+    CLOSED,
+    /** The same, but the peer aborts. */
+    ABORTED,
+    /** The peer's calls, one at a time, on an endpoint that has no other work to be failed for. */
+    SERVED
+  }
+
   /** Fails each allocation of a conversation in turn, and returns the faults. */
-  public static final class Sweep implements BiFunction<Boolean, Boolean, List<String>> {
+  public static final class Sweep implements BiFunction<String, Integer, List<String>> {
     @Override
-    public List<String> apply(Boolean staysFull, Boolean peerEnds) {
+    public List<String> apply(String script, Integer waits) {
       List<String> faults = new ArrayList<>();
       for (int passing = 0; ; passing++) {
         Conversation conversation = new Conversation();
         try (ScriptedPeer peer = conversation.peer) {
-          FailingHeap.failAfter(passing, staysFull, peer.manual.loop::inLoop);
-          conversation.run(peerEnds);
+          FailingHeap.failAfter(passing, waits, peer.manual.loop::inLoop);
+          conversation.run(Script.valueOf(script));
           List<StackTraceElement> stack = FailingHeap.stop();
           List<String> left = conversation.left();
           if (stack.isEmpty()) {
             assertThat(left).as("left without a failure").isEmpty();
             assertThat(peer.closed.reason())
                 .as("its end without one")
-                .isEqualTo(peerEnds ? Reason.PEER_LOST : Reason.CLOSED);
-            assertThat(passing).as("allocations").isGreaterThan(200);
+                .isEqualTo(script.equals("ABORTED") ? Reason.PEER_LOST : Reason.CLOSED);
+            assertThat(passing).as("allocations").isGreaterThan(50);
             return faults;
           }
           if (!left.isEmpty()) {
@@ -90,35 +100,57 @@ class FailedAllocationTest {
 
     private final List<Recorder<?>> subscribers = new ArrayList<>();
     private int sources;
+    private final List<Integer> unanswered = new ArrayList<>();
+    private boolean mirrors;
     private int nextOurs = Frame.FIRST_CALL;
     private int nextTheirs = Frame.FIRST_CALL + 1;
 
     final ScriptedPeer peer =
         new ScriptedPeer(
             Node.builder()
-                .onRequest(
-                    "r",
-                    (from, message) -> message.length == 8 ? endless().next() : Mono.just(message))
-                .onStream("s", (from, message) -> Flux.just(message, message).concatWith(endless()))
+                .onRequest("r", (from, message) -> answerTo(message))
+                .onStream(
+                    "s",
+                    (from, message) ->
+                        message.length == 8
+                            ? Flux.just(message, message).concatWith(endless())
+                            : Flux.range(0, 3).map(number -> message))
                 .onChannel(
                     "c",
                     (from, input) -> {
+                      if (mirrors) {
+                        return input;
+                      }
                       subscribers.add(Recorder.on(input));
                       return endless();
                     }),
             ScriptedPeer.limits(1000));
+
+    /** By its length, a message is answered never, at once, on demand or with nothing. */
+    private Mono<byte[]> answerTo(byte[] message) {
+      return switch (message.length) {
+        case 8 -> endless().next();
+        case 2 -> Mono.just(message).hide();
+        case 3 -> Mono.<byte[]>empty().hide();
+        default -> Mono.just(message);
+      };
+    }
 
     /** Counts in {@link #sources} from its subscription until it is cancelled. */
     private Flux<byte[]> endless() {
       return Flux.<byte[]>never().doOnSubscribe(given -> sources++).doOnCancel(() -> sources--);
     }
 
-    void run(boolean peerEnds) {
+    void run(Script script) {
       peer.manual.recovers = true;
-      passMessages();
-      makeCalls();
-      serveCalls();
-      if (peerEnds) {
+      if (script == Script.SERVED) {
+        answerEach();
+      } else {
+        passMessages();
+        makeCalls();
+        serveCalls();
+      }
+      if (script == Script.ABORTED) {
         peer.send(Frame.ABORT, 0, ErrorFrame.number(Reason.CLOSED), 0);
       } else {
         peer.endpoint.close();
@@ -200,6 +232,27 @@ class FailedAllocationTest {
       theirs(Call.Type.STREAM, 8);
     }
 
+    private void answerEach() {
+      mirrors = true;
+      expectEnd(theirs(Call.Type.STREAM, 1));
+      for (int length = 1; length <= 3; length++) {
+        expectEnd(theirs(Call.Type.REQUEST, length));
+      }
+
+      int channel = theirs(Call.Type.CHANNEL, 0);
+      peer.send(Frame.END, channel);
+      expectEnd(channel);
+    }
+
+    private void expectEnd(int id) {
+      Set<Integer> ends = Set.of(Frame.REPLY, Frame.END, Frame.ERROR);
+      boolean ended =
+          peer.take().stream().anyMatch(sent -> sent.lane() == id && ends.contains(sent.type()));
+      if (peer.closed.ends == 0 && (!ended || peer.endpoint.stats().openStreams() > 0)) {
+        unanswered.add(id);
+      }
+    }
+
     private void cancel(int id) {
       peer.send(Frame.ERROR, id, ErrorFrame.number(Reason.CANCELLED), 0);
     }
@@ -216,6 +269,9 @@ class FailedAllocationTest {
         if (subscribers.get(i).ends != 1) {
           left.add(subscribers.get(i).ends + " ends of subscriber " + i);
         }
+      }
+      if (!unanswered.isEmpty()) {
+        left.add("the peer's calls " + unanswered);
       }
       if (sources != 0) {
         left.add(sources + " sources");

@@ -10,20 +10,20 @@ import java.util.function.BooleanSupplier;
 public final class FailingHeap {
   private static BooleanSupplier counts = () -> false;
   private static int left;
-  private static boolean staysFull;
+  private static int waitsLeft;
   private static List<StackTraceElement> first = List.of();
   private static boolean full;
 
   private FailingHeap() {}
 
   /**
-   * Lets so many allocations pass, of those made while a condition holds. The next fails, and if
-   * the heap {@code stays} full, so do the others until the library waits for room.
+   * Lets so many allocations pass, of those made while a condition holds. The next fails, and so do
+   * the others until the library has waited for room so many times.
    */
-  public static void failAfter(int allocations, boolean stays, BooleanSupplier condition) {
+  public static void failAfter(int allocations, int waits, BooleanSupplier condition) {
     counts = condition;
     left = allocations;
-    staysFull = stays;
+    waitsLeft = waits;
     first = List.of();
     full = false;
   }
@@ -37,7 +37,7 @@ public final class FailingHeap {
   public static void onAllocation() {
     // A class whose initializer fails is lost for good, which no later run could get over.
     if (counts.getAsBoolean() && (full || left-- == 0) && !isInitializingAClass()) {
-      full = staysFull;
+      full = waitsLeft > 0;
       OutOfMemoryError error = new OutOfMemoryError("injected");
       first = first.isEmpty() ? List.of(error.getStackTrace()) : first;
       throw error;
@@ -45,7 +45,7 @@ public final class FailingHeap {
   }
 
   public static void onWaitForRoom() {
-    full = false;
+    full = full && --waitsLeft > 0;
   }
 
   private static boolean isInitializingAClass() {

@@ -12,6 +12,7 @@ import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.Type;
 import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.ClassNode;
+import org.objectweb.asm.tree.InsnNode;
 import org.objectweb.asm.tree.InvokeDynamicInsnNode;
 import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.MethodNode;
@@ -68,7 +69,11 @@ public final class FailingHeapLoader extends ClassLoader {
       }
       if (type.name.equals(Type.getInternalName(Recovery.class))
           && method.name.equals("awaitHeap")) {
-        method.instructions.insert(call("onWaitForRoom"));
+        // In place of its body, which would take 5 s over a wait in vain.
+        method.instructions.clear();
+        method.localVariables = null;
+        method.instructions.add(call("onWaitForRoom"));
+        method.instructions.add(new InsnNode(Opcodes.RETURN));
       }
     }
     ClassWriter writer = new ClassWriter(0);

@@ -94,7 +94,17 @@ class FullHeapTest {
           });
       stop.set(true);
 
-      calls.awaitEnd();
+      try {
+        calls.awaitEnd();
+      } catch (AssertionError hangs) {
+        String far =
+            rig.ask(
+                side -> side.node().endpoints().stream().map(Endpoint::lanes).toList().toString());
+        throw new AssertionError(
+            "lanes here: %s; there: %s; its log:%n%s"
+                .formatted(endpoint.lanes(), far, rig.peer().log()),
+            hangs);
+      }
       endpoint.close();
     }
 
