@@ -2,6 +2,8 @@ package io.penstock.internal.budget;
 
 import io.penstock.internal.loop.Line;
 import io.penstock.internal.loop.ProgressLoop;
+import io.penstock.spi.EventLoop;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One node's part of a {@link MemoryBudget}: its totals, its cap on large messages that are on
@@ -17,7 +19,7 @@ public final class NodeMemory {
   private final Line<Reservation> capped = new Line<>();
 
   private long filling;
-  private boolean ticking;
+  private EventLoop.@Nullable Handle timer;
 
   public NodeMemory(MemoryBudget budget, long largeMessageMemory) {
     this.budget = budget;
@@ -84,19 +86,23 @@ public final class NodeMemory {
   /** Runs the timer on the caller's loop, unless it runs, for as long as anything may lapse. */
   void startTimer(ProgressLoop loop) {
     synchronized (budget) {
-      if (!ticking && (budget.lapses.expectsReplies() || budget.requests.hasWaiters())) {
-        loop.schedule(Lapses.TICK_NANOS, () -> tick(loop));
-        ticking = true;
+      if (timer == null && mayLapse()) {
+        timer = loop.repeat(Lapses.TICK_NANOS, () -> tick(loop));
       }
     }
   }
 
+  private boolean mayLapse() {
+    return budget.lapses.expectsReplies() || budget.requests.hasWaiters();
+  }
+
   private void tick(ProgressLoop loop) {
-    budget.update(
-        () -> {
-          ticking = false;
-          budget.lapses.run(loop.nanoTime(), budget.requests.hasWaiters());
-        });
-    startTimer(loop);
+    budget.update(() -> budget.lapses.run(loop.nanoTime(), budget.requests.hasWaiters()));
+    synchronized (budget) {
+      if (timer != null && !mayLapse()) {
+        timer.cancel();
+        timer = null;
+      }
+    }
   }
 }

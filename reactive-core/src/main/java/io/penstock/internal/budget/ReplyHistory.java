@@ -1,12 +1,14 @@
 package io.penstock.internal.budget;
 
 import io.penstock.internal.loop.ProgressLoop;
+import io.penstock.spi.EventLoop;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How long one route's replies and items have lately been, on all of a node's endpoints.
@@ -31,7 +33,7 @@ public final class ReplyHistory {
   private final Set<ExpectedReplies> running = new HashSet<>();
   private final Set<ExpectedReplies> waiting = new LinkedHashSet<>();
   private int step;
-  private boolean stepping;
+  private EventLoop.@Nullable Handle timer;
 
   public ReplyHistory() {}
 
@@ -82,9 +84,8 @@ public final class ReplyHistory {
       return true;
     }
     waiting.add(call);
-    if (!stepping) {
-      loop.schedule(STEP_NANOS, () -> step(loop));
-      stepping = true;
+    if (timer == null) {
+      timer = loop.repeat(STEP_NANOS, this::step);
     }
     return false;
   }
@@ -93,12 +94,13 @@ public final class ReplyHistory {
     return step >= STEPS || running.size() < FIRST_CALLS << step;
   }
 
-  private void step(ProgressLoop loop) {
+  private void step() {
     synchronized (this) {
-      stepping = !waiting.isEmpty();
-      if (stepping) {
+      if (!waiting.isEmpty()) {
         step++;
-        loop.schedule(STEP_NANOS, () -> step(loop));
+      } else if (timer != null) {
+        timer.cancel();
+        timer = null;
       }
     }
     startWaiting();

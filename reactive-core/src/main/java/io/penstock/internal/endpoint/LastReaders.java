@@ -4,6 +4,7 @@ import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
 import io.penstock.internal.loop.ProgressLoop;
 import io.penstock.internal.reactor.TerminalSignal;
+import io.penstock.spi.EventLoop;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
@@ -30,6 +31,7 @@ public final class LastReaders {
 
   private final long deadlineNanos;
   private final TerminalSignal done;
+  private EventLoop.Handle timer = () -> {};
 
   private LastReaders(
       EndpointOwner node,
@@ -55,6 +57,7 @@ public final class LastReaders {
     LastReaders readers = new LastReaders(node, loop, ended, accepting, deadlineNanos);
     loop.execute(
         () -> {
+          readers.timer = loop.repeat(LOOK_NANOS, readers::look);
           loop.retain();
           readers.look();
         });
@@ -70,10 +73,8 @@ public final class LastReaders {
       reading |= connection.parts.receiveLanes.wasReadSince(now - GAP_NANOS);
     }
     if (left > 0 && reading && now - deadlineNanos < 0 && !node.isClosed()) {
-      loop.schedule(LOOK_NANOS, this::look);
       return;
     }
-    loop.release();
     String text =
         "a graceful close leaves "
             + left
@@ -82,6 +83,12 @@ public final class LastReaders {
     if (left > 0) {
       LOG.warn("{}", text);
     }
-    done.open(left > 0 && reading ? new PenstockException(Reason.CLOSED, text) : null);
+    PenstockException loss =
+        left > 0 && reading ? new PenstockException(Reason.CLOSED, text) : null;
+
+    // Last, so that it looks again if the heap had no room for the above.
+    timer.cancel();
+    loop.release();
+    done.open(loss);
   }
 }

@@ -251,6 +251,15 @@ public final class ProgressLoop implements EventLoop {
     return timers.add(nanoTime(), delayNanos, task);
   }
 
+  /**
+   * Runs a task after each period, until this loop's thread cancels it. Unlike a task that
+   * schedules itself, it goes on after a turn that met a full heap.
+   */
+  public Handle repeat(long periodNanos, Runnable task) {
+    onWork();
+    return timers.repeat(nanoTime(), periodNanos, task);
+  }
+
   @Override
   public Handle watch(int descriptor, Runnable onReadable) {
     return poller.watch(descriptor, onReadable);

@@ -1,10 +1,9 @@
 package io.penstock.internal.loop;
 
-import static java.util.Objects.requireNonNull;
-
 import io.penstock.spi.EventLoop;
 import java.util.TreeSet;
 import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
 
 /** One thread's deadlines, earliest first. */
 final class Timers {
@@ -20,10 +19,12 @@ final class Timers {
     final long deadline;
     final long order = serial++;
     final Runnable task;
+    final @Nullable Repetition repetition;
 
-    Timer(long deadline, Runnable task) {
+    Timer(long deadline, Runnable task, @Nullable Repetition repetition) {
       this.deadline = deadline;
       this.task = task;
+      this.repetition = repetition;
     }
 
     @Override
@@ -39,8 +40,36 @@ final class Timers {
     }
   }
 
+  private final class Repetition implements EventLoop.Handle {
+    private final long periodNanos;
+    private Timer next;
+
+    Repetition(long now, long periodNanos, Runnable task) {
+      this.periodNanos = periodNanos;
+      next = insert(now, periodNanos, task, this);
+    }
+
+    void advance(long now) {
+      next = insert(now, periodNanos, next.task, this);
+    }
+
+    @Override
+    public void cancel() {
+      next.cancel();
+    }
+  }
+
   EventLoop.Handle add(long now, long delayNanos, Runnable task) {
-    Timer timer = new Timer(now + Math.min(Math.max(delayNanos, 1), MAX_DELAY_NANOS), task);
+    return insert(now, delayNanos, task, null);
+  }
+
+  EventLoop.Handle repeat(long now, long periodNanos, Runnable task) {
+    return new Repetition(now, periodNanos, task);
+  }
+
+  private Timer insert(long now, long delayNanos, Runnable task, @Nullable Repetition repetition) {
+    Timer timer =
+        new Timer(now + Math.min(Math.max(delayNanos, 1), MAX_DELAY_NANOS), task, repetition);
     timers.add(timer);
     hastened |= timer.equals(timers.first());
     return timer;
@@ -48,7 +77,13 @@ final class Timers {
 
   void runDue(long now, Executor runner) {
     while (!timers.isEmpty() && timers.first().deadline - now <= 0) {
-      runner.execute(requireNonNull(timers.pollFirst()).task);
+      Timer due = timers.first();
+      // First, so that a full heap leaves either this turn or the next.
+      if (due.repetition != null) {
+        due.repetition.advance(now);
+      }
+      timers.remove(due);
+      runner.execute(due.task);
     }
   }
 

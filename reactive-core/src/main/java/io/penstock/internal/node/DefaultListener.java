@@ -78,18 +78,21 @@ final class DefaultListener implements Listener {
   }
 
   private void watch() {
+    server.watch(this::acceptWaiting);
+    full = false;
     if (pause != null) {
       pause.cancel();
       pause = null;
     }
-    full = false;
-    server.watch(this::acceptWaiting);
   }
 
   /** Leaves connections in the kernel's queue, where they would wake this thread again at once. */
   private void pause(long nanos) {
+    // In this order, and repeated, so that a full heap cannot leave the listener deaf.
+    if (pause == null) {
+      pause = loop.repeat(nanos, this::watch);
+    }
     server.watch(null);
-    pause = loop.schedule(nanos, this::watch);
   }
 
   private boolean hasRoom() {

@@ -14,6 +14,7 @@ import io.penstock.internal.memory.SharedBlock;
 import io.penstock.internal.memory.SlabPool;
 import io.penstock.internal.reactor.Errors;
 import io.penstock.internal.reactor.Publishers;
+import io.penstock.spi.EventLoop;
 import io.penstock.spi.os.MemoryFile;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -250,20 +251,32 @@ final class Feed<T> implements CoreSubscriber<T>, SlabPool.Quota {
   }
 
   private void trimLater(ProgressLoop on) {
-    on.execute(
-        () ->
-            on.schedule(
-                TRIM_NANOS,
-                () -> {
-                  if (on == loop) {
-                    slabs.trim(false);
-                    trimming.set(false);
-                    // Only trims end a rest.
-                    if ((slabBytes.get() > 0 || slabs.isResting()) && !trimming.getAndSet(true)) {
-                      trimLater(on);
-                    }
-                  }
-                }));
+    on.execute(() -> new Trimmer(on));
+  }
+
+  /** Trims on one loop, for as long as that is the feed's and something may be left to trim. */
+  private final class Trimmer {
+    private final ProgressLoop on;
+    private final EventLoop.Handle timer;
+
+    Trimmer(ProgressLoop on) {
+      this.on = on;
+      timer = on.repeat(TRIM_NANOS, this::tick);
+    }
+
+    private void tick() {
+      if (on != loop || !trim()) {
+        timer.cancel();
+      }
+    }
+
+    /** Returns whether the next trim is this one's too. */
+    private boolean trim() {
+      slabs.trim(false);
+      trimming.set(false);
+      // Only trims end a rest.
+      return (slabBytes.get() > 0 || slabs.isResting()) && !trimming.getAndSet(true);
+    }
   }
 
   /** Hides later items from a subscriber that has left, and may have kept its mappings. */
