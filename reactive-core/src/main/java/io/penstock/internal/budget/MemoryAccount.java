@@ -55,8 +55,10 @@ public final class MemoryAccount {
 
   private final WeakReference<ProgressLoop> loop;
   private final WeakReference<Holder> holder;
-  private final Runnable publisher = this::publishScheduled;
-  private final Runnable publishing = this::publishShares;
+  // Made beforehand, so that they need no heap.
+  private final Runnable loopTask = this::publishScheduled;
+  private final Runnable budgetChange = this::publishShares;
+
   private boolean scheduled;
 
   /** The budget's lock guards this. */
@@ -89,7 +91,7 @@ public final class MemoryAccount {
     if (Math.abs(unpublished) >= MAX_UNPUBLISHED) {
       publish();
     } else if (!scheduled) {
-      loop().execute(publisher);
+      loop().execute(loopTask);
       scheduled = true;
     }
   }
@@ -100,7 +102,7 @@ public final class MemoryAccount {
   }
 
   private void publish() {
-    budget.update(publishing);
+    budget.update(budgetChange);
   }
 
   private void publishShares() {

@@ -62,33 +62,32 @@ public final class RouteShare {
               && endpoint.account.node.canFill(length)) {
             room.admit(false);
           }
-        },
-        false);
+        });
     return room.isGranted() ? room : null;
   }
 
   /** Counts a large message that is on the heap already. */
   public Reservation reserveArrived(int length) {
     Reservation room = Reservation.ofMessage(this, length, true, null);
-    ask(room, room::park, false);
+    ask(room, room::park);
     return room;
   }
 
   Reservation join(Reservation reservation) {
-    Runnable joining =
+    ask(
+        reservation,
         () -> {
           waiting.add(reservation.waits);
           onLineChanged();
-        };
-    ask(reservation, joining, true);
+        });
     return reservation;
   }
 
   /** Makes the first change for a reservation. If that throws, nobody has it, so it is released. */
-  private void ask(Reservation reservation, Runnable change, boolean mayWait) {
+  private void ask(Reservation reservation, Runnable change) {
     try {
       budget.update(change);
-      if (mayWait && !reservation.isGranted()) {
+      if (firstLength >= 0) {
         endpoint.account.startTimer();
       }
     } catch (OutOfMemoryError e) {

@@ -74,7 +74,7 @@ class FailedAllocationTest {
             assertThat(peer.closed.reason())
                 .as("its end without one")
                 .isEqualTo(script.equals("ABORTED") ? Reason.PEER_LOST : Reason.CLOSED);
-            assertThat(passing).as("allocations").isGreaterThan(50);
+            assertThat(passing).as("allocations").isGreaterThan(script.equals("SERVED") ? 50 : 200);
             return faults;
           }
           if (!left.isEmpty()) {
@@ -209,9 +209,7 @@ class FailedAllocationTest {
     }
 
     private int theirs(Call.Type type, int length) {
-      long route = 1 | "rsc".charAt(type.ordinal()) << 8;
-      peer.send(
-          Frame.CALL, nextTheirs, new byte[length], length | (long) type.ordinal() << 48, 5, route);
+      peer.call(nextTheirs, "rsc".charAt(type.ordinal()), type, 5, length);
       nextTheirs += 2;
       return nextTheirs - 2;
     }

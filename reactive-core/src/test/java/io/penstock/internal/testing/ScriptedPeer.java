@@ -130,8 +130,16 @@ public final class ScriptedPeer implements AutoCloseable {
 
   /** Opens a call of the route {@code r}, with these bytes of a message of this length. */
   public void call(int id, Call.Type type, long demand, int length, int bytes, boolean offered) {
-    long first = length | (long) type.ordinal() << 48 | (offered ? 1L << 56 : 0);
-    send(Frame.CALL, id, new byte[bytes], first, demand, ROUTE);
+    send(Frame.CALL, id, new byte[bytes], firstWord(type, length, offered), demand, ROUTE);
+  }
+
+  /** Makes a call in one frame, of a route whose name is one letter. */
+  public void call(int id, char route, Call.Type type, long demand, int length) {
+    send(Frame.CALL, id, new byte[length], firstWord(type, length, false), demand, 1 | route << 8);
+  }
+
+  private static long firstWord(Call.Type type, int length, boolean offered) {
+    return length | (long) type.ordinal() << 48 | (offered ? 1L << 56 : 0);
   }
 
   /** Makes a request of the route {@code r} in one frame. */
