@@ -58,7 +58,9 @@ abstract class ClusterContract {
         new LocalCluster(
             configure(
                 LocalCluster.penstocksShuffle(EXECUTOR_MEBIBYTES, transport())
-                    .set("spark.executor.extraJavaOptions", "-XX:TieredStopAtLevel=1")
+                    .set(
+                        "spark.executor.extraJavaOptions",
+                        "-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote")
                     .set("spark.shuffle.io.retryWait", "1s")
                     .set("spark.reducer.maxSizeInFlight", "1m")
                     .set("spark.network.maxRemoteBlockSizeFetchToMem", "512k")));

@@ -27,6 +27,8 @@ final class Jvm implements AutoCloseable {
     command.add(BIN.resolve("java").toString());
     command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-Xmx128m"));
     command.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:+ExitOnOutOfMemoryError"));
+    // Verifying Spring's classes is a tenth of its start.
+    command.addAll(List.of("-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote"));
     command.addAll(program);
     command.addAll(args);
     log = Files.createTempFile(Files.createDirectories(Path.of("target/logs")), "jvm", ".log");

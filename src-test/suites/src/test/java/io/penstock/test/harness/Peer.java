@@ -61,6 +61,9 @@ public final class Peer implements AutoCloseable {
         "-Xmx512m",
         "-XX:+UseSerialGC",
         "-XX:TieredStopAtLevel=1",
+        // It starts sooner, and the test's own JVM verifies the same classes.
+        "-XX:+UnlockDiagnosticVMOptions",
+        "-XX:-BytecodeVerificationRemote",
         "-XX:-UsePerfData",
         "-XX:+DisplayVMOutputToStderr",
         "-Xlog:disable",
