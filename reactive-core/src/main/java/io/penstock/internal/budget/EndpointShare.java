@@ -48,7 +48,10 @@ public final class EndpointShare implements SlabPool.Quota {
     return routes.computeIfAbsent(key, unused -> new RouteShare(this, key));
   }
 
-  /** Counts bytes on the heap that came on credit or needed none. A negative number frees them. */
+  /**
+   * Counts bytes on the heap that came on credit or needed none. A negative number frees them. They
+   * are counted even if this meets a full heap, so a caller that tries again must not repeat it.
+   */
   public void hold(long bytes) {
     unpublishedOnCredit += bytes;
     account.publishSoon(unpublishedOnCredit);

@@ -163,8 +163,10 @@ public final class CallMessage {
     releaseBuffer();
     freeCredit();
     if (heldBytes > 0) {
-      share().hold(-heldBytes);
+      EndpointShare share = share();
+      long held = heldBytes;
       heldBytes = 0;
+      share.hold(-held);
     }
     if (room != null) {
       room.release();

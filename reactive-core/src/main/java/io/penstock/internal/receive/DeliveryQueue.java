@@ -195,13 +195,15 @@ final class DeliveryQueue implements Loans.Waiter {
   }
 
   void clear() {
-    for (; !unread.isEmpty(); unread.remove()) {
+    while (!unread.isEmpty()) {
       MessageBuffer large = unread.large();
-      if (large == null || large.isOnCredit()) {
-        share.hold(-cost(unread.length()));
-      }
+      long held = large == null || large.isOnCredit() ? cost(unread.length()) : 0;
       if (large != null) {
         large.release();
+      }
+      unread.remove();
+      if (held > 0) {
+        share.hold(-held);
       }
     }
   }

@@ -246,8 +246,9 @@ public final class ReceiveLane {
     window.close();
     offers.abandon();
     if (partial != null) {
-      context.account.messages.hold(-partial.length() - Frame.MESSAGE_CHARGE);
+      int held = partial.length() + Frame.MESSAGE_CHARGE;
       partial = null;
+      context.account.messages.hold(-held);
     }
     queue.reader.signal();
     // Last, so that all this is repeated if a full heap cuts it short. The reader runs later.

@@ -169,6 +169,8 @@ class FailedAllocationTest {
         peer.manual.pass(Duration.ofSeconds(2));
         peer.sendParts(id, LONG);
       }
+      // It never arrives whole.
+      peer.send(Frame.BEGIN, 3, 100);
       subscribers.add(Recorder.on(peer.endpoint.send(1, new byte[8])));
       subscribers.add(Recorder.on(peer.endpoint.send(1, new byte[LONG])));
       subscribers.add(
