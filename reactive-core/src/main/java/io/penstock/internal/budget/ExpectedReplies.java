@@ -1,5 +1,6 @@
 package io.penstock.internal.budget;
 
+import io.penstock.internal.loop.Line;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,6 +14,9 @@ public final class ExpectedReplies {
 
   /** One call asks for this part of its route's room at most, which leaves some for the others. */
   private static final int PARTS = 4;
+
+  /** Its place among those that its history has yet to wake. */
+  final Line.Place<ExpectedReplies> unwoken = new Line.Place<>(this);
 
   private final MemoryAccount account;
   private final ReplyHistory history;

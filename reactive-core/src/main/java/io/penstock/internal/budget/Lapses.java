@@ -25,6 +25,9 @@ final class Lapses {
   /** How long replies to come count. */
   static final long SILENCE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
+  /** The least time between two such lapses: a tick, less the time by which one may be late. */
+  private static final long GAP_NANOS = TICK_NANOS - TICK_NANOS / 10;
+
   private static final long STALL_NANOS = TimeUnit.SECONDS.toNanos(10);
 
   /** A route's unanswered requests on all endpoints, and since when it has answered none. */
@@ -101,7 +104,7 @@ final class Lapses {
     for (var place = unanswered.head(); place != null; place = place.next()) {
       Reservation request = place.member;
       long silentNanos = nowNanos - requireNonNull(request.silence).sinceNanos;
-      if ((silentNanos >= STALL_NANOS && quietNanos >= TICK_NANOS)
+      if ((silentNanos >= STALL_NANOS && quietNanos >= GAP_NANOS)
           || (nowNanos - request.sinceNanos >= STALL_NANOS && quietNanos >= STALL_NANOS)) {
         if (quietNanos >= 2 * STALL_NANOS) {
           LOG.warn(

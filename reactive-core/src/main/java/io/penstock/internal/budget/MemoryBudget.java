@@ -74,11 +74,7 @@ public final class MemoryBudget {
   }
 
   private synchronized @Nullable Reservation takeDecided() {
-    Reservation first = decided.isEmpty() ? null : decided.first();
-    if (first != null) {
-      decided.remove(first.untold);
-    }
-    return first;
+    return decided.poll();
   }
 
   synchronized void onDecided(Reservation reservation) {

@@ -2,8 +2,6 @@ package io.penstock.internal.budget;
 
 import io.penstock.internal.loop.Line;
 import io.penstock.internal.loop.ProgressLoop;
-import io.penstock.spi.EventLoop;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One node's part of a {@link MemoryBudget}: its totals, its cap on large messages that are on
@@ -19,7 +17,9 @@ public final class NodeMemory {
   private final Line<Reservation> capped = new Line<>();
 
   private long filling;
-  private EventLoop.@Nullable Handle timer;
+
+  /** Not the timer's handle, through which the budget would reach the loop. */
+  private boolean ticking;
 
   public NodeMemory(MemoryBudget budget, long largeMessageMemory) {
     this.budget = budget;
@@ -86,8 +86,9 @@ public final class NodeMemory {
   /** Runs the timer on the caller's loop, unless it runs, for as long as anything may lapse. */
   void startTimer(ProgressLoop loop) {
     synchronized (budget) {
-      if (timer == null && mayLapse()) {
-        timer = loop.repeat(Lapses.TICK_NANOS, () -> tick(loop));
+      if (!ticking && mayLapse()) {
+        loop.repeat(Lapses.TICK_NANOS, () -> tick(loop));
+        ticking = true;
       }
     }
   }
@@ -96,13 +97,11 @@ public final class NodeMemory {
     return budget.lapses.expectsReplies() || budget.requests.hasWaiters();
   }
 
-  private void tick(ProgressLoop loop) {
+  private boolean tick(ProgressLoop loop) {
     budget.update(() -> budget.lapses.run(loop.nanoTime(), budget.requests.hasWaiters()));
     synchronized (budget) {
-      if (timer != null && !mayLapse()) {
-        timer.cancel();
-        timer = null;
-      }
+      ticking = mayLapse();
+      return ticking;
     }
   }
 }

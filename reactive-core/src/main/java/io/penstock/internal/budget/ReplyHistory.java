@@ -1,11 +1,9 @@
 package io.penstock.internal.budget;
 
+import io.penstock.internal.loop.Line;
 import io.penstock.internal.loop.ProgressLoop;
-import io.penstock.spi.EventLoop;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
-import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +31,10 @@ public final class ReplyHistory {
   private final Set<ExpectedReplies> running = new HashSet<>();
   private final Set<ExpectedReplies> waiting = new LinkedHashSet<>();
   private int step;
-  private EventLoop.@Nullable Handle timer;
+  private boolean stepping;
+
+  /** Those that run, and have yet to hear of it. */
+  private final Line<ExpectedReplies> unwoken = new Line<>();
 
   public ReplyHistory() {}
 
@@ -84,8 +85,9 @@ public final class ReplyHistory {
       return true;
     }
     waiting.add(call);
-    if (timer == null) {
-      timer = loop.repeat(STEP_NANOS, this::step);
+    if (!stepping) {
+      loop.repeat(STEP_NANOS, this::step);
+      stepping = true;
     }
     return false;
   }
@@ -94,16 +96,16 @@ public final class ReplyHistory {
     return step >= STEPS || running.size() < FIRST_CALLS << step;
   }
 
-  private void step() {
+  /** Returns whether another step is needed. */
+  private boolean step() {
     synchronized (this) {
-      if (!waiting.isEmpty()) {
-        step++;
-      } else if (timer != null) {
-        timer.cancel();
-        timer = null;
-      }
+      step += waiting.isEmpty() ? 0 : 1;
     }
     startWaiting();
+    synchronized (this) {
+      stepping = !waiting.isEmpty() || !unwoken.isEmpty();
+      return stepping;
+    }
   }
 
   void remove(ExpectedReplies call) {
@@ -116,16 +118,30 @@ public final class ReplyHistory {
   }
 
   private void startWaiting() {
-    List<ExpectedReplies> started = new ArrayList<>();
+
     synchronized (this) {
       for (var each = waiting.iterator();
           each.hasNext() && (isKnown() || hasPlace());
           each.remove()) {
         ExpectedReplies call = each.next();
         running.add(call);
-        started.add(call);
+        unwoken.add(call.unwoken);
       }
     }
-    started.forEach(ExpectedReplies::wake);
+    for (ExpectedReplies call; (call = takeUnwoken()) != null; ) {
+      try {
+        call.wake();
+      } catch (OutOfMemoryError e) {
+        // It may be another thread's, which would wait for ever. The next step wakes it.
+        synchronized (this) {
+          unwoken.add(call.unwoken);
+        }
+        throw e;
+      }
+    }
+  }
+
+  private synchronized @Nullable ExpectedReplies takeUnwoken() {
+    return unwoken.poll();
   }
 }

@@ -31,7 +31,6 @@ public final class LastReaders {
 
   private final long deadlineNanos;
   private final TerminalSignal done;
-  private EventLoop.Handle timer = () -> {};
 
   private LastReaders(
       EndpointOwner node,
@@ -57,14 +56,18 @@ public final class LastReaders {
     LastReaders readers = new LastReaders(node, loop, ended, accepting, deadlineNanos);
     loop.execute(
         () -> {
-          readers.timer = loop.repeat(LOOK_NANOS, readers::look);
+          // Before the first look, which may meet a full heap too.
+          EventLoop.Handle timer = loop.repeat(LOOK_NANOS, readers::look);
           loop.retain();
-          readers.look();
+          if (!readers.look()) {
+            timer.cancel();
+          }
         });
     return readers.done.await();
   }
 
-  private void look() {
+  /** Returns whether it must look again. */
+  private boolean look() {
     long now = loop.nanoTime();
     long left = 0;
     boolean reading = accepting.getAsBoolean();
@@ -73,7 +76,7 @@ public final class LastReaders {
       reading |= connection.parts.receiveLanes.wasReadSince(now - GAP_NANOS);
     }
     if (left > 0 && reading && now - deadlineNanos < 0 && !node.isClosed()) {
-      return;
+      return true;
     }
     String text =
         "a graceful close leaves "
@@ -83,12 +86,9 @@ public final class LastReaders {
     if (left > 0) {
       LOG.warn("{}", text);
     }
-    PenstockException loss =
-        left > 0 && reading ? new PenstockException(Reason.CLOSED, text) : null;
-
-    // Last, so that it looks again if the heap had no room for the above.
-    timer.cancel();
+    done.open(left > 0 && reading ? new PenstockException(Reason.CLOSED, text) : null);
+    // Last, since all this is repeated if the heap had no room for it.
     loop.release();
-    done.open(loss);
+    return false;
   }
 }

@@ -52,6 +52,16 @@ public final class Line<T> {
     return requireNonNull(head).member;
   }
 
+  /** Removes the first member and returns it, or null. */
+  public @Nullable T poll() {
+    Place<T> first = head;
+    if (first == null) {
+      return null;
+    }
+    remove(first);
+    return first.member;
+  }
+
   /** Adds a place that is in no other line at the end, unless it is here. */
   public void add(Place<T> place) {
     if (place.line == this) {

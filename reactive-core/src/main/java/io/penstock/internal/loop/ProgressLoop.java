@@ -252,10 +252,10 @@ public final class ProgressLoop implements EventLoop {
   }
 
   /**
-   * Runs a task after each period, until this loop's thread cancels it. Unlike a task that
-   * schedules itself, it goes on after a turn that met a full heap.
+   * Runs a task after each period, for as long as it returns true. Unlike a task that schedules
+   * itself, it goes on after a turn that met a full heap.
    */
-  public Handle repeat(long periodNanos, Runnable task) {
+  public Handle repeat(long periodNanos, BooleanSupplier task) {
     onWork();
     return timers.repeat(nanoTime(), periodNanos, task);
   }

@@ -3,7 +3,7 @@ package io.penstock.internal.loop;
 import io.penstock.spi.EventLoop;
 import java.util.TreeSet;
 import java.util.concurrent.Executor;
-import org.jspecify.annotations.Nullable;
+import java.util.function.BooleanSupplier;
 
 /** One thread's deadlines, earliest first. */
 final class Timers {
@@ -19,12 +19,10 @@ final class Timers {
     final long deadline;
     final long order = serial++;
     final Runnable task;
-    final @Nullable Repetition repetition;
 
-    Timer(long deadline, Runnable task, @Nullable Repetition repetition) {
+    Timer(long deadline, Runnable task) {
       this.deadline = deadline;
       this.task = task;
-      this.repetition = repetition;
     }
 
     @Override
@@ -40,17 +38,26 @@ final class Timers {
     }
   }
 
-  private final class Repetition implements EventLoop.Handle {
+  private final class Repetition implements EventLoop.Handle, Runnable {
     private final long periodNanos;
-    private Timer next;
+    private final BooleanSupplier task;
+    private EventLoop.Handle next;
 
-    Repetition(long now, long periodNanos, Runnable task) {
+    Repetition(long now, long periodNanos, BooleanSupplier task) {
       this.periodNanos = periodNanos;
-      next = insert(now, periodNanos, task, this);
+      this.task = task;
+      next = add(now, periodNanos, this);
     }
 
     void advance(long now) {
-      next = insert(now, periodNanos, next.task, this);
+      next = add(now, periodNanos, this);
+    }
+
+    @Override
+    public void run() {
+      if (!task.getAsBoolean()) {
+        cancel();
+      }
     }
 
     @Override
@@ -59,17 +66,12 @@ final class Timers {
     }
   }
 
-  EventLoop.Handle add(long now, long delayNanos, Runnable task) {
-    return insert(now, delayNanos, task, null);
-  }
-
-  EventLoop.Handle repeat(long now, long periodNanos, Runnable task) {
+  EventLoop.Handle repeat(long now, long periodNanos, BooleanSupplier task) {
     return new Repetition(now, periodNanos, task);
   }
 
-  private Timer insert(long now, long delayNanos, Runnable task, @Nullable Repetition repetition) {
-    Timer timer =
-        new Timer(now + Math.min(Math.max(delayNanos, 1), MAX_DELAY_NANOS), task, repetition);
+  EventLoop.Handle add(long now, long delayNanos, Runnable task) {
+    Timer timer = new Timer(now + Math.min(Math.max(delayNanos, 1), MAX_DELAY_NANOS), task);
     timers.add(timer);
     hastened |= timer.equals(timers.first());
     return timer;
@@ -79,8 +81,8 @@ final class Timers {
     while (!timers.isEmpty() && timers.first().deadline - now <= 0) {
       Timer due = timers.first();
       // First, so that a full heap leaves either this turn or the next.
-      if (due.repetition != null) {
-        due.repetition.advance(now);
+      if (due.task instanceof Repetition repetition) {
+        repetition.advance(now);
       }
       timers.remove(due);
       runner.execute(due.task);

@@ -90,7 +90,13 @@ final class DefaultListener implements Listener {
   private void pause(long nanos) {
     // In this order, and repeated, so that a full heap cannot leave the listener deaf.
     if (pause == null) {
-      pause = loop.repeat(nanos, this::watch);
+      pause =
+          loop.repeat(
+              nanos,
+              () -> {
+                watch();
+                return false;
+              });
     }
     server.watch(null);
   }

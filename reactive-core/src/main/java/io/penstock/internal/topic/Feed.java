@@ -14,7 +14,6 @@ import io.penstock.internal.memory.SharedBlock;
 import io.penstock.internal.memory.SlabPool;
 import io.penstock.internal.reactor.Errors;
 import io.penstock.internal.reactor.Publishers;
-import io.penstock.spi.EventLoop;
 import io.penstock.spi.os.MemoryFile;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -251,32 +250,15 @@ final class Feed<T> implements CoreSubscriber<T>, SlabPool.Quota {
   }
 
   private void trimLater(ProgressLoop on) {
-    on.execute(() -> new Trimmer(on));
+    on.execute(() -> on.repeat(TRIM_NANOS, () -> on == loop && trim()));
   }
 
-  /** Trims on one loop, for as long as that is the feed's and something may be left to trim. */
-  private final class Trimmer {
-    private final ProgressLoop on;
-    private final EventLoop.Handle timer;
-
-    Trimmer(ProgressLoop on) {
-      this.on = on;
-      timer = on.repeat(TRIM_NANOS, this::tick);
-    }
-
-    private void tick() {
-      if (on != loop || !trim()) {
-        timer.cancel();
-      }
-    }
-
-    /** Returns whether the next trim is this one's too. */
-    private boolean trim() {
-      slabs.trim(false);
-      trimming.set(false);
-      // Only trims end a rest.
-      return (slabBytes.get() > 0 || slabs.isResting()) && !trimming.getAndSet(true);
-    }
+  /** Returns whether the same timer must trim again. */
+  private boolean trim() {
+    slabs.trim(false);
+    trimming.set(false);
+    // Only trims end a rest.
+    return (slabBytes.get() > 0 || slabs.isResting()) && !trimming.getAndSet(true);
   }
 
   /** Hides later items from a subscriber that has left, and may have kept its mappings. */

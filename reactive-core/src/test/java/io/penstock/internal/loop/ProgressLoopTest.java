@@ -53,6 +53,18 @@ class ProgressLoopTest {
   }
 
   @Test
+  void aRepeatedTaskRunsOnceAPeriodUntilItSaysNoOrIsCancelled() {
+    loop.repeat(10, () -> ran.add("twice") && ran.size() < 2);
+    loop.repeat(10, () -> ran.add("cancelled")).cancel();
+    manual.pass(Duration.ofNanos(9));
+    assertThat(ran).isEmpty();
+    for (int i = 0; i < 5; i++) {
+      manual.pass(Duration.ofNanos(10));
+    }
+    assertThat(ran).containsExactly("twice", "twice");
+  }
+
+  @Test
   void timersFireByDeadlineThenByAgeUnlessCancelled() {
     loop.schedule(20, () -> ran.add("late"));
     loop.schedule(10, () -> ran.add("first"));
