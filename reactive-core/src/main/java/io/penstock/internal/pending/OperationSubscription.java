@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.penstock.Decoder;
 import io.penstock.PenstockException;
 import io.penstock.internal.codec.CodecRunner;
+import io.penstock.internal.operation.Payload;
 import io.penstock.internal.reactor.MonoSubscription;
 import io.penstock.internal.shared.Loans;
 import java.nio.ByteBuffer;
@@ -21,11 +22,17 @@ final class OperationSubscription<T> extends MonoSubscription<T>
     implements InFlightOperation.Owner, InFlightOperation.Reader {
   private final Sender sender;
   private final Router router;
-  private final InFlightOperation op;
+
   private final Function<InFlightOperation, @Nullable T> result;
 
   /** Makes the value of a get, in place of {@link #result}. It is user code. */
   private final @Nullable Decoder<? extends T> decoder;
+
+  /**
+   * Dropped once it has an outcome. No bound counts its data while the subscriber waits to hear
+   * that.
+   */
+  private @Nullable InFlightOperation op;
 
   private boolean decoded;
 
@@ -48,17 +55,21 @@ final class OperationSubscription<T> extends MonoSubscription<T>
 
   @Override
   protected void start() {
+    InFlightOperation unposted = requireNonNull(op);
     try {
       sender.context.lifecycle.checkOpen();
     } catch (PenstockException e) {
-      op.fail(e);
+      unposted.fail(e);
     }
-    sender.post(router, op, this);
+    sender.post(router, unposted, this);
   }
 
   @Override
   protected void stop() {
     closeUntaken();
+    if (op == null) {
+      return;
+    }
     if (op.is(InFlightOperation.State.NEW)) {
       op.discard();
     } else {
@@ -76,11 +87,12 @@ final class OperationSubscription<T> extends MonoSubscription<T>
     if (decoded) {
       return;
     }
-    if (decoder != null && op.error() == null) {
+    if (decoder != null && finished.error() == null) {
       undecoded = true;
       signal();
     } else {
-      resolve(op.error() == null ? result.apply(op) : null, op.error());
+      op = null;
+      resolve(finished.error() == null ? result.apply(finished) : null, finished.error());
     }
   }
 
@@ -118,8 +130,8 @@ final class OperationSubscription<T> extends MonoSubscription<T>
   protected void drain() {
     if (undecoded && hasDemand()) {
       undecoded = false;
-      decode(
-          sender.context.decoders, ByteBuffer.wrap(op.data().array()), 0, (int) op.data().length());
+      Payload got = requireNonNull(op).data();
+      decode(sender.context.decoders, ByteBuffer.wrap(got.array()), 0, (int) got.length());
     }
     super.drain();
   }

@@ -69,10 +69,13 @@ public final class Sender {
       @Nullable Decoder<? extends T> decoder,
       CoreSubscriber<? super T> subscriber) {
     InFlightOperation op = new InFlightOperation().load(description);
-    if (description.isOfSource()) {
-      op.onUnsent(discarder(subscriber.currentContext()));
-    }
     boolean direct = context.isDirect();
+    UnsentValue unsent = null;
+    if (description.isOfSource()) {
+      Context hooks = subscriber.currentContext();
+      unsent = direct ? new UnsentValue(discarder(hooks), hooks) : null;
+      op.onUnsent(unsent != null ? unsent : discarder(hooks));
+    }
     if (!direct) {
       handoff.handOver(op);
     }
@@ -81,6 +84,9 @@ public final class Sender {
     }
     new OperationSubscription<T>(this, router, op, result, decoder, subscriber)
         .open(direct, context.pollable);
+    if (unsent != null) {
+      unsent.onSubscribed();
+    }
   }
 
   /**

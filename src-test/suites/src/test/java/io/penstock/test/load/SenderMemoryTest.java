@@ -97,8 +97,18 @@ class SenderMemoryTest {
           "%d KiB of %s accepted under a limit of %d MiB"
               .formatted(accepted / KIB, kind, limit / MIB));
       assertThat(accepted).as("bytes accepted").isBetween(limit / 2, limit + CREDIT_ALLOWANCE);
+      client.tell(side -> floodFromTheLoop(side.endpoint(), sending));
       client.tell(side -> floodAHeldLoop(side.endpoint(), sending));
     }
+  }
+
+  /** The loop refuses these itself, and tells their subscribers only after the task. */
+  private static void floodFromTheLoop(Endpoint endpoint, Sending sending) {
+    AtomicLong refused = new AtomicLong();
+    endpoint
+        .scheduler()
+        .schedule(() -> startAll(endpoint, sending, error -> refused.incrementAndGet()));
+    until("the loop's refusals", () -> refused.get() > MESSAGES / 2);
   }
 
   /**
@@ -110,16 +120,18 @@ class SenderMemoryTest {
     AtomicLong refused = new AtomicLong();
     endpoint.scheduler().schedule(held::acquireUninterruptibly);
     try {
-      for (int number = 0; number < MESSAGES; number++) {
-        sending
-            .start(endpoint, new byte[LENGTH])
-            .subscribe(reply -> {}, error -> refused.incrementAndGet());
-      }
+      startAll(endpoint, sending, error -> refused.incrementAndGet());
     } finally {
       held.release();
     }
     until("the refusals", () -> refused.get() > MESSAGES / 2);
     endpoint.close();
+  }
+
+  private static void startAll(Endpoint endpoint, Sending sending, Consumer<Throwable> onError) {
+    for (int number = 0; number < MESSAGES; number++) {
+      sending.start(endpoint, new byte[LENGTH]).subscribe(reply -> {}, onError);
+    }
   }
 
   /** Starts every message without waiting, and returns the bytes of those that were not refused. */
@@ -135,9 +147,7 @@ class SenderMemoryTest {
             otherError.set(error);
           }
         };
-    for (int number = 0; number < MESSAGES; number++) {
-      sending.start(endpoint, new byte[LENGTH]).subscribe(reply -> {}, onError);
-    }
+    startAll(endpoint, sending, onError);
     until(
         "the refusals",
         () -> otherError.get() != null || accepted.get() <= limit + CREDIT_ALLOWANCE);
