@@ -540,12 +540,8 @@ class BlockedCallerTest {
   @OnEachTransport({Mode.CMA, Mode.TCP})
   void aDecoderMayFeedAnotherEndpointsSource(Rig rig) {
     Endpoint asked = rig.connect(POLLING);
-    Endpoint fed = rig.local().connect(rig.address());
-    rig.tell(
-        side -> {
-          until("two endpoints", () -> side.endpoints().size() == 2);
-          side.watch("numbers", side.endpoint().receive(1, Payloads::readLong));
-        });
+    Endpoint fed = rig.connectAgain();
+    rig.tell(side -> side.watch("numbers", side.endpoint().receive(1, Payloads::readLong)));
     Sinks.Many<Long> sink = Sinks.many().unicast().onBackpressureBuffer();
     Probe<Void> sending = Probe.on(fed.send(1, sink.asFlux(), LONGS));
     AtomicLong next = new AtomicLong();

@@ -37,7 +37,7 @@ class CloseRaceTest {
     SplittableRandom random = new SplittableRandom(1);
     for (int round = 0; round < Scale.of(36, 6); round++) {
       Node node = rig.start(builder -> builder.sendQueueDepth(8));
-      Endpoint endpoint = rig.local().connect(rig.address());
+      Endpoint endpoint = rig.connectAgain();
       boolean shared = random.nextBoolean();
       RemoteRegion remote =
           rig.attach(

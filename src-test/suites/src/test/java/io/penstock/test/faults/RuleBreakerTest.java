@@ -72,7 +72,7 @@ class RuleBreakerTest {
     packets()
         .forEach(
             (what, packet) -> {
-              Endpoint breaker = rig.local().connect(rig.address());
+              Endpoint breaker = rig.connectAgain();
               rig.roundTrip();
               write(breaker, packet);
               assertThat(victimsReason(rig, what)).contains("broke the protocol");
@@ -82,7 +82,7 @@ class RuleBreakerTest {
   }
 
   private static void assertRefused(Rig rig, long key, long[] packet) {
-    Endpoint breaker = rig.local().connect(rig.address());
+    Endpoint breaker = rig.connectAgain();
     await(breaker.attach(key));
     write(breaker, packet);
     assertThat(victimsReason(rig, Arrays.toString(packet))).contains("invalid access");

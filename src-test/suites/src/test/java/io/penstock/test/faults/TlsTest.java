@@ -200,10 +200,8 @@ class TlsTest {
       assertThat(refusal(rig, tls(EXPIRED, lenient), tls(SERVER, lenient), "has expired"))
           .contains("has expired");
       for (Credentials client : List.of(ANONYMOUS, CLIENT)) {
-        int before = rig.ask(side -> side.endpoints().size());
         rig.start(tls(client, lenient));
-        assertThat(subjects(rig.local().connect(rig.address()))).containsExactly("CN=server");
-        rig.tell(side -> until("the endpoint", () -> side.endpoints().size() > before));
+        assertThat(subjects(rig.connectAgain())).containsExactly("CN=server");
         assertThat(rig.<List<String>>ask(side -> subjects(side.endpoint())))
             .isEqualTo(client.equals(CLIENT) ? List.of("CN=client") : List.of());
       }

@@ -116,16 +116,21 @@ public final class Rig implements AutoCloseable {
   public Endpoint connect(Settings here, Settings there) {
     serve(there);
     start(here);
-    int before = ask(side -> side.endpoints().size());
-    Endpoint endpoint = local.connect(address);
+    Endpoint endpoint = connectAgain();
     Mode expected = mode;
     expected.verify(endpoint);
-    tell(
-        side -> {
-          // Until then, its latest endpoint may still be one of an earlier connection.
-          Waits.until("the peer to accept", () -> side.endpoints().size() > before);
-          expected.verify(side.endpoint());
-        });
+    tell(side -> expected.verify(side.endpoint()));
+    return endpoint;
+  }
+
+  /**
+   * Connects this side's latest node to the peer, and returns once that is the latest endpoint of
+   * both. The peer may answer on it before its {@code accept()} has emitted it.
+   */
+  public Endpoint connectAgain() {
+    int before = ask(side -> side.endpoints().size());
+    Endpoint endpoint = local.connect(address);
+    tell(side -> Waits.until("the peer to accept", () -> side.endpoints().size() > before));
     return endpoint;
   }
 
