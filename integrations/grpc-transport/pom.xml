@@ -108,8 +108,8 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <!-- Arrow reads the addresses of direct buffers. -->
-          <argLine>${test.options} --enable-native-access=ALL-UNNAMED --add-opens=java.base/java.nio=ALL-UNNAMED</argLine>
+          <!-- Arrow reads the addresses of direct buffers, with Netty's Unsafe, which is off by default on JDK 25. -->
+          <argLine>${test.options} --enable-native-access=ALL-UNNAMED --add-opens=java.base/java.nio=ALL-UNNAMED -Dio.netty.noUnsafe=false</argLine>
         </configuration>
       </plugin>
     </plugins>
