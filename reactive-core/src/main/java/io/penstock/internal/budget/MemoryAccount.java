@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.penstock.PenstockException;
 import io.penstock.internal.loop.Line;
 import io.penstock.internal.loop.ProgressLoop;
-import java.lang.ref.Cleaner;
+import io.penstock.internal.memory.Collected;
 import java.lang.ref.WeakReference;
 
 /**
@@ -16,7 +16,6 @@ import java.lang.ref.WeakReference;
  * may it reach the loop, whose timers and tasks can lead to the endpoint long after it has stopped.
  */
 public final class MemoryAccount {
-  private static final Cleaner CLEANER = Cleaner.create();
 
   /** Smaller changes reach the budget once a round, so that a message takes no lock. */
   private static final int MAX_UNPUBLISHED = 64 << 10;
@@ -118,7 +117,7 @@ public final class MemoryAccount {
         () -> {
           if (!ended) {
             if (endpoint != null && held != 0) {
-              CLEANER.register(endpoint, this::forget);
+              Collected.CLEANER.register(endpoint, this::forget);
             }
             ended = true;
             budget.peers.decrementAndGet();

@@ -4,6 +4,7 @@ import io.penstock.Bytes;
 import io.penstock.Loan;
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
+import io.penstock.internal.memory.Collected;
 import io.penstock.spi.os.Sizes;
 import io.penstock.spi.os.Words;
 import java.lang.invoke.VarHandle;
@@ -25,7 +26,6 @@ import org.slf4j.LoggerFactory;
  */
 public final class DefaultLoan implements Loan {
   private static final Logger LOG = LoggerFactory.getLogger(DefaultLoan.class);
-  private static final Cleaner CLEANER = Cleaner.create();
   private static final long WARNING_GAP_NANOS = TimeUnit.SECONDS.toNanos(10);
   private static final AtomicLong NEXT_WARNING_NANOS = new AtomicLong(System.nanoTime());
 
@@ -96,7 +96,7 @@ public final class DefaultLoan implements Loan {
     this.start = start;
     this.length = length;
     end = new End(hold);
-    cleaning = CLEANER.register(this, end);
+    cleaning = Collected.CLEANER.register(this, end);
   }
 
   /** Returns a loan of a copy, which counts nowhere. */

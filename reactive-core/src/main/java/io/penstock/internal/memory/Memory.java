@@ -8,7 +8,6 @@ import io.penstock.spi.os.Mapping;
 import io.penstock.spi.os.Natives;
 import io.penstock.spi.os.Sizes;
 import io.penstock.spi.os.Words;
-import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -22,7 +21,6 @@ import org.jspecify.annotations.Nullable;
  * The subclasses are files, whose pages can vanish; a copy to or from one may throw.
  */
 public sealed class Memory permits FilePages {
-  private static final Cleaner CLEANER = Cleaner.create();
   private static final int CHUNK_SHIFT = 30;
 
   /** The largest region. */
@@ -56,7 +54,7 @@ public sealed class Memory permits FilePages {
       ByteBuffer view = mapping.view(offset, length);
       views.incrementAndGet();
       // Slices and duplicates keep the buffer that they came from reachable.
-      CLEANER.register(view, this);
+      Collected.CLEANER.register(view, this);
       return view;
     }
 

@@ -12,7 +12,6 @@ import java.util.TreeMap;
  * One piece of memory that this process writes and its peers can map. Its pool's lock guards it.
  */
 public final class Slab {
-  private static final Cleaner CLEANER = Cleaner.create();
 
   final SlabPool pool;
   final ByteBuffer bytes;
@@ -49,7 +48,7 @@ public final class Slab {
     bytes = mapping.view(0, size);
     // A block can be lost with a task, while the heap is full.
     cleaning =
-        CLEANER.register(
+        Collected.CLEANER.register(
             bytes,
             () -> {
               mapping.unmap();

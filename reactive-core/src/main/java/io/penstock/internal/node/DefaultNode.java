@@ -49,6 +49,10 @@ import reactor.core.publisher.Mono;
 public final class DefaultNode implements Node, EndpointOwner, PortHost {
   private static final Logger LOG = LoggerFactory.getLogger(DefaultNode.class);
 
+  static {
+    EagerClasses.initialize();
+  }
+
   private final NodeSettings settings;
   private final NodeWorkers workers = new NodeWorkers();
   private final Handshake.Local local;

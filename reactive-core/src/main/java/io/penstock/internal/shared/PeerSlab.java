@@ -1,5 +1,6 @@
 package io.penstock.internal.shared;
 
+import io.penstock.internal.memory.Collected;
 import io.penstock.spi.os.Mapping;
 import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
@@ -8,7 +9,6 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /** A peer's slab, mapped here for as long as the peer wants it or a message in it is in use. */
 final class PeerSlab {
-  private static final Cleaner CLEANER = Cleaner.create();
 
   final ByteBuffer bytes;
   private final Mapping mapping;
@@ -21,7 +21,7 @@ final class PeerSlab {
   PeerSlab(Mapping mapping, int size) {
     this.mapping = mapping;
     bytes = mapping.view(0, size);
-    cleaning = CLEANER.register(bytes, mapping::unmap);
+    cleaning = Collected.CLEANER.register(bytes, mapping::unmap);
   }
 
   /** Returns whether it has a user besides its table. */

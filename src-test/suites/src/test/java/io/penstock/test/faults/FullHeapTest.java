@@ -4,6 +4,8 @@ import static io.penstock.test.harness.Waits.await;
 import static io.penstock.test.harness.Waits.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
 import io.penstock.Endpoint;
 import io.penstock.PenstockException;
 import io.penstock.test.harness.Mode;
@@ -13,12 +15,17 @@ import io.penstock.test.harness.Rig;
 import io.penstock.test.harness.Scale;
 import io.penstock.test.harness.Side;
 import io.penstock.test.harness.Waits;
+import java.io.IOException;
 import java.lang.ref.Reference;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.io.TempDir;
 import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
 import reactor.core.publisher.Flux;
@@ -27,6 +34,10 @@ import reactor.core.publisher.Mono;
 /** The application fills the heap of a process whose node is at work. */
 @Tag("slow")
 class FullHeapTest {
+  /** What is first used while a program builds or connects something, and not by its traffic. */
+  private static final Pattern SETTING_UP =
+      Pattern.compile("\\.(net|tcp|tls|handshake|client|metrics|micrometer)\\.|MemoryFile");
+
   /** Keeps the heap full to its last bytes for a second. */
   private static void fillHeap() {
     Object[] hoard = null;
@@ -59,6 +70,28 @@ class FullHeapTest {
                         endpoint.channel("mirror", Flux.range(0, 5).map(n -> new byte[length])))
                     .repeat(() -> !stop.get())
                     .ignoreElements());
+  }
+
+  /** A class whose initializer meets a full heap is lost for as long as the JVM runs. */
+  @OnEachTransport({Mode.CMA, Mode.TCP})
+  void anOpenEndpointHasNoClassLeftToInitialize(Rig rig, @TempDir Path folder) throws IOException {
+    Path log = folder.resolve("classes.log");
+    rig.useOwnPeer(List.of(), "-Xlog:class+init=info:file=" + log);
+    rig.connect();
+    String initialized = Files.readString(log);
+
+    List<String> withInitializer =
+        new ClassFileImporter()
+            .importUrl(Endpoint.class.getProtectionDomain().getCodeSource().getLocation()).stream()
+                .filter(type -> type.getStaticInitializer().isPresent())
+                .map(JavaClass::getName)
+                .filter(name -> !SETTING_UP.matcher(name).find())
+                .toList();
+    assertThat(withInitializer)
+        .hasSizeGreaterThan(50)
+        .filteredOn(name -> !initialized.contains("Initializing '" + name.replace('.', '/') + "'"))
+        .as("classes that EagerClasses lacks")
+        .isEmpty();
   }
 
   @OnEachTransport({Mode.CMA, Mode.TCP})
