@@ -51,8 +51,9 @@ public interface Endpoint extends Caller, AutoCloseable {
    * Receives one message into slices and emits its length; empty after an orderly close. A message
    * that does not fit fails with {@code TOO_LARGE}, and stays for the next subscriber. So does one
    * that is cancelled on its way; it still arrives through the slices, so leave them alone until
-   * the id's next receive has it. If the endpoint fails, the peer may write to them until their
-   * region's {@link Region#onClose} completes.
+   * the id's next receive has it. A cancel that meets the emission is too late: the length goes to
+   * {@code doOnDiscard}, and the message is in the slices. If the endpoint fails, the peer may
+   * write to them until their region's {@link Region#onClose} completes.
    */
   Mono<Long> receiveInto(int id, Slice... scatter);
 

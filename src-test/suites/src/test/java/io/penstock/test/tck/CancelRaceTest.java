@@ -31,6 +31,7 @@ import java.util.TreeMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Consumer;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -204,10 +205,9 @@ class CancelRaceTest {
     List<Long> numbers = new CopyOnWriteArrayList<>();
     for (int round = 0; round < ROUNDS / 5; round++) {
       Region target = rig.local().allocate(100_000);
-      cancelSoon(
-          endpoint
-              .receiveInto(1, target)
-              .doOnNext(length -> numbers.add(numberOf(target.toArray()))));
+      // A cancel that comes during the emission is too late to keep the message for the next.
+      Consumer<Long> landed = length -> numbers.add(numberOf(target.toArray()));
+      cancelSoon(endpoint.receiveInto(1, target).doOnNext(landed).doOnDiscard(Long.class, landed));
       numbers.add(await(endpoint.receive(1).next().map(Payloads::numberOf)));
     }
     rig.tell(side -> side.probe("send").cancel());
