@@ -118,7 +118,6 @@ public final class ReplyHistory {
   }
 
   private void startWaiting() {
-
     synchronized (this) {
       for (var each = waiting.iterator();
           each.hasNext() && (isKnown() || hasPlace());

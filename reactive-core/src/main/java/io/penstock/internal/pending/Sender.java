@@ -12,7 +12,6 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import reactor.core.CoreSubscriber;
 import reactor.core.publisher.Mono;
-import reactor.core.publisher.Operators;
 import reactor.util.context.Context;
 
 /**
@@ -32,6 +31,9 @@ public final class Sender {
 
   private final ArrayDeque<InFlightOperation> spare = new ArrayDeque<>(0);
   private int idleTrims;
+
+  /** Whether the loop is running the hook of a value that a {@link Discarder} held. */
+  boolean inDiscardHook;
 
   public Sender(EndpointContext context, QueueLimits limits, Barriers.Confirmer confirmer) {
     this.context = context;
@@ -70,11 +72,13 @@ public final class Sender {
       CoreSubscriber<? super T> subscriber) {
     InFlightOperation op = new InFlightOperation().load(description);
     boolean direct = context.isDirect();
-    UnsentValue unsent = null;
+    Discarder discarder = null;
     if (description.isOfSource()) {
-      Context hooks = subscriber.currentContext();
-      unsent = direct ? new UnsentValue(discarder(hooks), hooks) : null;
-      op.onUnsent(unsent != null ? unsent : discarder(hooks));
+      discarder = new Discarder(this, subscriber.currentContext());
+      op.onUnsent(discarder);
+      if (direct) {
+        discarder.hold();
+      }
     }
     if (!direct) {
       handoff.handOver(op);
@@ -82,35 +86,19 @@ public final class Sender {
     if (op.error() != null || description.hasValue()) {
       op.keepOnlyPayload();
     }
-    new OperationSubscription<T>(this, router, op, result, decoder, subscriber)
-        .open(direct, context.pollable);
-    if (unsent != null) {
-      unsent.onSubscribed();
+    try {
+      new OperationSubscription<T>(this, router, op, result, decoder, subscriber)
+          .open(direct, context.pollable);
+    } finally {
+      if (discarder != null) {
+        discarder.release();
+      }
     }
   }
 
-  /**
-   * Returns what gives a value to a context's discard hook, which is user code: on the loop from a
-   * task, and elsewhere at once, so that refused values do not pile up.
-   */
+  /** Returns what gives an unsent value to a context's discard hook. */
   public Consumer<Object> discarder(Context hooks) {
-    return value -> {
-      if (!context.loop.inLoop()) {
-        Operators.onDiscard(value, hooks);
-        return;
-      }
-      try {
-        discardLater(value, hooks);
-      } catch (OutOfMemoryError full) {
-        // Its operation has ended, so nobody would come back for the value or tell the owner.
-        context.loop.recovery().awaitHeap(full);
-        discardLater(value, hooks);
-      }
-    };
-  }
-
-  private void discardLater(Object value, Context hooks) {
-    context.loop.execute(() -> Operators.onDiscard(value, hooks));
+    return new Discarder(this, hooks);
   }
 
   public InFlightOperation newOperation() {

@@ -180,6 +180,32 @@ class ValuesTest {
   }
 
   @OnEachTransport(Mode.CMA)
+  void aDiscardHookOnTheProgressThreadMaySendItsValueAgain(Rig rig) {
+    Endpoint endpoint = rig.connect(builder -> builder.maxMessageSize(MIB));
+    // Far more than a stack holds, should each try run inside the one before.
+    int tries = 20_000;
+    endpoint.scheduler().schedule(() -> sendInVain(endpoint, tries));
+    until("every try", () -> discarded.size() == tries);
+    assertThat(discarded).doesNotHaveDuplicates();
+    assertThat(await(endpoint.request("echo", new byte[8]))).hasSize(8);
+  }
+
+  private void sendInVain(Endpoint endpoint, int tries) {
+    if (tries > 0) {
+      endpoint
+          .send(1, Mono.just(tries), counting(2 * MIB))
+          .doOnDiscard(
+              Integer.class,
+              value -> {
+                discarded.add(value);
+                sendInVain(endpoint, value - 1);
+              })
+          .onErrorComplete()
+          .subscribe();
+    }
+  }
+
+  @OnEachTransport(Mode.CMA)
   void aRequestThatAnInterceptorRefusesIsDiscarded(Rig rig) {
     Interceptor releasing =
         new Interceptor() {
