@@ -20,6 +20,7 @@ import java.lang.ref.Reference;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.regex.Pattern;
@@ -100,6 +101,11 @@ class FullHeapTest {
     rig.useOwnPeer(
         List.of(),
         "-Xmx48m",
+        // As by default. The verifier loads the type of each catch, which a full heap could not.
+        "-XX:+BytecodeVerificationRemote",
+        // G1's limit fails one more allocation after the heap is free again, perhaps the test's
+        // own.
+        "-XX:-UseGCOverheadLimit",
         "-XX:-UseSerialGC",
         rig.mode() == Mode.CMA ? "-XX:+UseG1GC" : "-XX:+UseSerialGC");
     rig.connect();
@@ -119,7 +125,10 @@ class FullHeapTest {
             List<Repeater> callers =
                 Stream.generate(() -> new Repeater(far, over)).limit(4).toList();
             callers.forEach(Repeater::onComplete);
-            Future<?> blocked = Waits.inNewThread(() -> blockUntil(over, far));
+            Mono<byte[]> request = far.request("echo", new byte[100]);
+            CompletableFuture<Boolean> running = new CompletableFuture<>();
+            Future<?> blocked = Waits.inNewThread(() -> blockUntil(over, request, running));
+            Waits.result(running);
             fillHeap();
             over.set(true);
             Waits.result(blocked);
@@ -148,8 +157,9 @@ class FullHeapTest {
   /**
    * Blocks on one request after another, whatever becomes of each, and returns how many it made.
    */
-  private static int blockUntil(AtomicBoolean over, Endpoint endpoint) {
-    Mono<byte[]> request = endpoint.request("echo", new byte[100]);
+  private static int blockUntil(
+      AtomicBoolean over, Mono<byte[]> request, CompletableFuture<Boolean> running) {
+    running.complete(true);
     int made = 0;
     for (; !over.get(); made++) {
       try {
