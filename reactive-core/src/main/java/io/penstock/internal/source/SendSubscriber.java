@@ -364,13 +364,16 @@ public final class SendSubscriber<T> extends LoopSubscriber<T> implements InFlig
       listener.onEmitted();
       expected.onItems(demand.expectedLength());
     }
-    // An unchanged debt is not counted anew, so that a silent source's lapses.
-    if (owed == 0 || received() != seenReceived || requested != seenRequested) {
+    boolean wantsRoom = owed == 0 && !isEnded() && unfinished.isEmpty() && demand.mayAsk();
+    // An unchanged debt is not counted anew, so that a silent source's lapses. Room that came at
+    // the
+    // end of a turn is kept for the next, or a busy endpoint would lose it to others each time.
+    if ((owed == 0 && !wantsRoom) || received() != seenReceived || requested != seenRequested) {
       expected.expect(owed);
     }
     seenReceived = received();
     seenRequested = requested;
-    if (owed == 0 && !isEnded() && unfinished.isEmpty() && demand.mayAsk() && expected.mayAsk()) {
+    if (wantsRoom && expected.mayAsk()) {
       if (sender.context.turn.isOver()) {
         sender.context.turn.defer(this);
       } else {
