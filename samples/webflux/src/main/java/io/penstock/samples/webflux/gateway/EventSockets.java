@@ -49,7 +49,8 @@ final class EventSockets {
   private Mono<Void> write(WebSocketSession session, Flux<?> values) {
     AtomicReference<CloseStatus> end = new AtomicReference<>(CloseStatus.GOING_AWAY);
     // Cached, so never cancelled: that would close the socket at once, without a code.
-    Mono<Void> left = session.receive().then().cache();
+    // It never fails, since takeUntilOther cancels the values only if it completes.
+    Mono<Void> left = session.receive().then().onErrorComplete().cache();
     Flux<WebSocketMessage> messages =
         values
             .doOnComplete(() -> end.set(closeStatus(HttpStatus.SERVICE_UNAVAILABLE)))

@@ -36,14 +36,18 @@ final class Flow {
 
   /** Runs until cancelled. The endpoint must be this flow's own, so that its counters are too. */
   Flux<Sample> run(Endpoint engine) {
-    Mono<Void> consumer =
+    Mono<Sample> consumer =
         engine
             .receive(FlowProtocol.MESSAGE_ID, Bytes::size)
             .zipWith(Pace.perSecond(() -> speed), 1, (size, turn) -> consumed.incrementAndGet())
-            .then();
-    return FlowProtocol.RUN
-        .call(engine, OFFERED_RATE)
-        .map(reading -> new Sample(id, engine.transport(), OFFERED_RATE, consumed.get(), reading))
-        .takeUntilOther(consumer);
+            .then(Mono.empty());
+    Flux<Sample> samples =
+        FlowProtocol.RUN
+            .call(engine, OFFERED_RATE)
+            .map(
+                reading ->
+                    new Sample(id, engine.transport(), OFFERED_RATE, consumed.get(), reading));
+    // If either fails, the other is cancelled.
+    return Flux.merge(1, consumer, samples);
   }
 }
