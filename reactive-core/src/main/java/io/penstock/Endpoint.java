@@ -3,6 +3,7 @@ package io.penstock;
 import io.penstock.call.Caller;
 import io.penstock.call.Lane;
 import io.penstock.internal.reactor.Errors;
+import io.penstock.internal.reactor.Publishers;
 import io.penstock.security.PeerIdentity;
 import java.net.SocketAddress;
 import java.util.List;
@@ -151,11 +152,12 @@ public interface Endpoint extends Caller, AutoCloseable {
   Mono<Void> onDraining();
 
   /**
-   * Fails with {@code CLOSED} when {@link #onDraining} completes. A stream with {@code
-   * takeUntilOther(caller.failOnDraining())} so tells its caller that it is not complete.
+   * Returns the same stream, which is cancelled and fails with {@code CLOSED} when {@link
+   * #onDraining} completes. A handler's {@code transform(caller::failOnDraining)} so tells its
+   * caller that the stream is not complete.
    */
-  default <T> Mono<T> failOnDraining() {
-    return onDraining().then(Mono.error(Errors::draining));
+  default <T> Flux<T> failOnDraining(Publisher<T> stream) {
+    return Publishers.failWhen(stream, onDraining(), Errors::draining);
   }
 
   /**

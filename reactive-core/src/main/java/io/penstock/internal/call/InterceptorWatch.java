@@ -1,5 +1,7 @@
 package io.penstock.internal.call;
 
+import static java.util.Objects.requireNonNull;
+
 import io.penstock.PenstockException;
 import io.penstock.internal.reactor.Errors;
 import io.penstock.internal.reactor.Publishers;
@@ -9,7 +11,6 @@ import org.jspecify.annotations.Nullable;
 import reactor.core.Disposable;
 import reactor.core.Disposables;
 import reactor.core.publisher.Flux;
-import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
 import reactor.core.scheduler.Scheduler;
 
@@ -49,16 +50,8 @@ final class InterceptorWatch {
 
   /** Returns the first interceptor's result, which is cancelled and fails at the deadline. */
   <T> Flux<T> around(Flux<T> result) {
-    // Only a completion of the other source cancels the main one.
     Flux<T> watched =
-        result
-            .takeUntilOther(late.asMono())
-            .concatWith(
-                Mono.defer(
-                    () -> {
-                      PenstockException error = expiry;
-                      return error == null ? Mono.empty() : Mono.error(error);
-                    }))
+        Publishers.failWhen(result, late.asMono(), () -> requireNonNull(expiry))
             .doOnCancel(timer::dispose)
             .doOnTerminate(timer::dispose);
     return Publishers.flux(

@@ -131,7 +131,7 @@ final class GracefulClose {
       loss =
           new PenstockException(
               Reason.CLOSED,
-              "%s did not drain within %d ms, and fails the calls %s, %d sources of send or submit, and %d pending operations; end long work with failOnDraining(), or raise drainTimeout"
+              "%s did not drain within %d ms, and fails the calls %s, %d sources of send or submit, and %d pending operations; end long work with failOnDraining, or raise drainTimeout"
                   .formatted(
                       connection.endpoint(),
                       drainTimeout.toMillis(),

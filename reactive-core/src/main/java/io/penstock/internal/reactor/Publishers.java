@@ -1,6 +1,8 @@
 package io.penstock.internal.reactor;
 
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.reactivestreams.Subscription;
@@ -51,6 +53,21 @@ public final class Publishers {
       // It is a source such as Mono.error, and tells its subscriber the same.
       return null;
     }
+  }
+
+  /**
+   * Returns a source that is cancelled, and fails, once an event completes. An error that is given
+   * to {@code takeUntilOther} would fail it too, but leave it subscribed for ever.
+   */
+  public static <T> Flux<T> failWhen(
+      Publisher<T> source, Mono<Void> event, Supplier<? extends Throwable> error) {
+    return Flux.defer(
+        () -> {
+          AtomicBoolean cut = new AtomicBoolean();
+          return Flux.from(source)
+              .takeUntilOther(event.doOnSuccess(none -> cut.set(true)))
+              .concatWith(Mono.defer(() -> cut.get() ? Mono.error(error) : Mono.empty()));
+        });
   }
 
   /** Cancels a program's source. What its clean-up throws is its own fault, and no lost task. */

@@ -98,7 +98,7 @@ public final class DefaultTopic<T> implements Topic {
             subscriber ->
                 new TopicSubscription(context, () -> feedFor(peer.node(), context.loop), subscriber)
                     .open(context.isDirect()))
-        .takeUntilOther(peer.failOnDraining());
+        .transform(peer::failOnDraining);
   }
 
   private Feed<T> feedFor(Node node, ProgressLoop loop) {

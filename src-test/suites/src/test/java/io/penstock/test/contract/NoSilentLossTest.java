@@ -21,6 +21,7 @@ import io.penstock.test.harness.Probe;
 import io.penstock.test.harness.Rig;
 import io.penstock.test.harness.Scale;
 import io.penstock.test.harness.Settings;
+import io.penstock.test.harness.Source;
 import io.penstock.test.harness.Waits;
 import java.io.IOException;
 import java.time.Duration;
@@ -221,13 +222,31 @@ class NoSilentLossTest {
                 builder.onStream(
                     "rows",
                     (caller, request) ->
-                        messages(14)
-                            .concatWith(Mono.never())
-                            .takeUntilOther(caller.failOnDraining())));
+                        messages(14).concatWith(Mono.never()).transform(caller::failOnDraining)));
     Probe<byte[]> rows = Probe.on(endpoint.stream("rows", new byte[0]));
     rows.awaitValues(14);
     rig.tell(side -> await(side.node().closeGracefully()));
     assertThat(assertReason(rows.awaitError(), Reason.CLOSED)).contains("draining");
+  }
+
+  @OnEachTransport({Mode.CMA, Mode.TCP})
+  void aStreamThatEndsOnDrainingCancelsItsSource(Rig rig) {
+    Source source = new Source(Source.ENDLESS, 8);
+    Endpoint endpoint =
+        rig.connect(
+            builder ->
+                builder.onStream(
+                    "rows", (caller, request) -> source.flux().transform(caller::failOnDraining)),
+            Settings.DEFAULT);
+    rig.tell(
+        side -> {
+          side.watch("rows", side.endpoint().stream("rows", new byte[0]), 1);
+          side.probe("rows").awaitValues(1);
+        });
+
+    await(endpoint.closeGracefully());
+
+    until("the source to be cancelled", source::isCancelled);
   }
 
   @OnEachTransport({Mode.CMA, Mode.TCP})

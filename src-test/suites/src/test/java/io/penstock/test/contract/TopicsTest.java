@@ -301,6 +301,20 @@ class TopicsTest {
                 .contains("draining"));
   }
 
+  @OnEachTransport({Mode.CMA, Mode.TCP})
+  void aSubscriberWhoseEndpointHasDrainedHoldsUpNoOther(Rig rig) {
+    Endpoint leaving = serve(rig, topic(Topic.Slow.WAIT).buffer(2 * LONG));
+    subscribe(rig, "leaving", 1);
+    rig.connectAgain();
+    subscribe(rig, "staying", Long.MAX_VALUE);
+
+    await(leaving.closeGracefully());
+    emit(20, LONG);
+    feed.tryEmitComplete().orThrow();
+
+    assertThat(completed(rig, "staying")).isEqualTo(range(20));
+  }
+
   @Test
   void settingsOutOfRangeAreRefused() {
     assertThrown(() -> topic(Topic.Slow.WAIT).buffer(0), Reason.INVALID_ARGUMENT);

@@ -23,8 +23,7 @@ final class FlowRoute implements NodeCustomizer {
 
   @Override
   public void customize(Node.Builder node) {
-    FlowProtocol.RUN.serve(
-        node, (gateway, rate) -> run(gateway, rate).takeUntilOther(gateway.failOnDraining()));
+    FlowProtocol.RUN.serve(node, (gateway, rate) -> gateway.failOnDraining(run(gateway, rate)));
   }
 
   private static Flux<Reading> run(Endpoint gateway, int rate) {
@@ -32,14 +31,18 @@ final class FlowRoute implements NodeCustomizer {
     AtomicLong sent = new AtomicLong();
     Mono<Void> send =
         gateway.send(FlowProtocol.MESSAGE_ID, MESSAGE).doOnSuccess(done -> sent.incrementAndGet());
-    Mono<Void> producer = Pace.perSecond(rate).flatMap(turn -> send, CONCURRENT_SENDS).then();
-    return Pace.perSecond(READINGS_PER_SECOND)
-        .map(
-            turn -> {
-              Stats stats = gateway.stats();
-              long millis = (System.nanoTime() - startNanos) / 1_000_000;
-              return new Reading(millis, sent.get(), stats.pendingDepth(), stats.noResourceCount());
-            })
-        .takeUntilOther(producer);
+    Mono<Reading> producer =
+        Pace.perSecond(rate).flatMap(turn -> send, CONCURRENT_SENDS).then(Mono.empty());
+    Flux<Reading> readings =
+        Pace.perSecond(READINGS_PER_SECOND)
+            .map(
+                turn -> {
+                  Stats stats = gateway.stats();
+                  long millis = (System.nanoTime() - startNanos) / 1_000_000;
+                  return new Reading(
+                      millis, sent.get(), stats.pendingDepth(), stats.noResourceCount());
+                });
+    // If either fails, the other is cancelled.
+    return Flux.merge(1, producer, readings);
   }
 }

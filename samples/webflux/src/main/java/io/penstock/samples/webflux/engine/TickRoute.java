@@ -27,7 +27,7 @@ final class TickRoute implements NodeCustomizer {
     return Pace.perSecond(rate)
         .map(sequence -> new Tick(sequence, System.currentTimeMillis()))
         .doOnNext(tick -> produced.increment())
-        .takeUntilOther(gateway.failOnDraining())
+        .transform(gateway::failOnDraining)
         .doFirst(sources::incrementAndGet)
         .doFinally(signal -> sources.decrementAndGet());
   }
