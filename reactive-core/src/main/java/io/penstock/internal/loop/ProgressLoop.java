@@ -68,6 +68,9 @@ public final class ProgressLoop implements EventLoop {
   /** Set while a host runs this. */
   @Nullable HostedTurns hosted;
 
+  /** Whether the thread is inside a program's discard hook, which must not run inside another. */
+  public boolean inDiscardHook;
+
   private ByteBuffer work = ByteBuffer.allocate(0);
   private int holds = 1;
 

@@ -8,10 +8,12 @@ import reactor.util.context.Context;
 
 /**
  * Gives unsent values to a context's discard hook, which is user code. On the loop that takes a
- * task. Elsewhere it happens at once, so that refused values do not pile up.
+ * task, or the end of a {@link #hold}. Elsewhere it happens at once, so that refused values do not
+ * pile up.
  */
 final class Discarder implements Consumer<Object> {
-  private final Sender sender;
+
+  private final ProgressLoop loop;
   private final Context hooks;
 
   /** Set only on the loop, while it subscribes to one operation. */
@@ -19,8 +21,8 @@ final class Discarder implements Consumer<Object> {
 
   private @Nullable Object held;
 
-  Discarder(Sender sender, Context hooks) {
-    this.sender = sender;
+  Discarder(ProgressLoop loop, Context hooks) {
+    this.loop = loop;
     this.hooks = hooks;
   }
 
@@ -30,7 +32,7 @@ final class Discarder implements Consumer<Object> {
    * would recurse for as long as that is refused.
    */
   void hold() {
-    holding = !sender.inDiscardHook;
+    holding = !loop.inDiscardHook;
   }
 
   /** Notes that the thread has left dispatch, and may run user code again. */
@@ -42,34 +44,33 @@ final class Discarder implements Consumer<Object> {
     Object value = held;
     if (value != null) {
       held = null;
-      sender.inDiscardHook = true;
+      loop.inDiscardHook = true;
       try {
         Operators.onDiscard(value, hooks);
       } finally {
-        sender.inDiscardHook = false;
+        loop.inDiscardHook = false;
       }
     }
   }
 
   @Override
   public void accept(Object value) {
-    ProgressLoop loop = sender.context.loop;
     if (holding) {
       held = value;
     } else if (!loop.inLoop()) {
       Operators.onDiscard(value, hooks);
     } else {
       try {
-        discardLater(loop, value);
+        discardLater(value);
       } catch (OutOfMemoryError full) {
         // Its operation has ended, so nobody would come back for the value or tell the owner.
         loop.recovery().awaitHeap(full);
-        discardLater(loop, value);
+        discardLater(value);
       }
     }
   }
 
-  private void discardLater(ProgressLoop loop, Object value) {
+  private void discardLater(Object value) {
     loop.execute(() -> Operators.onDiscard(value, hooks));
   }
 }

@@ -32,9 +32,6 @@ public final class Sender {
   private final ArrayDeque<InFlightOperation> spare = new ArrayDeque<>(0);
   private int idleTrims;
 
-  /** Whether the loop is running the hook of a value that a {@link Discarder} held. */
-  boolean inDiscardHook;
-
   public Sender(EndpointContext context, QueueLimits limits, Barriers.Confirmer confirmer) {
     this.context = context;
     this.limits = limits;
@@ -74,7 +71,7 @@ public final class Sender {
     boolean direct = context.isDirect();
     Discarder discarder = null;
     if (description.isOfSource()) {
-      discarder = new Discarder(this, subscriber.currentContext());
+      discarder = new Discarder(context.loop, subscriber.currentContext());
       op.onUnsent(discarder);
       if (direct) {
         discarder.hold();
@@ -98,7 +95,7 @@ public final class Sender {
 
   /** Returns what gives an unsent value to a context's discard hook. */
   public Consumer<Object> discarder(Context hooks) {
-    return new Discarder(this, hooks);
+    return new Discarder(context.loop, hooks);
   }
 
   public InFlightOperation newOperation() {

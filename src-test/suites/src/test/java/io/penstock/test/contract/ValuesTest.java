@@ -5,6 +5,7 @@ import static io.penstock.test.harness.Scale.KIB;
 import static io.penstock.test.harness.Scale.MIB;
 import static io.penstock.test.harness.Waits.await;
 import static io.penstock.test.harness.Waits.eventually;
+import static io.penstock.test.harness.Waits.onLoop;
 import static io.penstock.test.harness.Waits.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -31,6 +32,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.reactivestreams.Publisher;
@@ -188,6 +190,24 @@ class ValuesTest {
     until("every try", () -> discarded.size() == tries);
     assertThat(discarded).doesNotHaveDuplicates();
     assertThat(await(endpoint.request("echo", new byte[8]))).hasSize(8);
+  }
+
+  @OnEachTransport(Mode.CMA)
+  void aDiscardHookThatTriesTheNextEndpointDoesNotRunInsideItself(Rig rig) {
+    Endpoint first = rig.connect(builder -> builder.threads(1).maxMessageSize(MIB));
+    Endpoint second = rig.connectAgain();
+    Function<Endpoint, Mono<Void>> refused =
+        endpoint -> endpoint.send(1, Mono.just(1), counting(2 * MIB)).onErrorComplete();
+    Consumer<Integer> tryTheSecond =
+        value -> {
+          refused.apply(second).doOnDiscard(Integer.class, again -> discarded.add(2)).subscribe();
+          discarded.add(1);
+        };
+
+    onLoop(first, () -> refused.apply(first).doOnDiscard(Integer.class, tryTheSecond).subscribe());
+
+    until("both hooks", () -> discarded.size() == 2);
+    assertThat(discarded).containsExactly(1, 2);
   }
 
   private void sendInVain(Endpoint endpoint, int tries) {
