@@ -56,8 +56,8 @@ public final class Publishers {
   }
 
   /**
-   * Returns a source that is cancelled, and fails, once an event completes. An error that is given
-   * to {@code takeUntilOther} would fail it too, but leave it subscribed for ever.
+   * Returns a source that is cancelled, and fails, once an event completes. The event must not
+   * fail: {@code takeUntilOther} would pass its error on, but leave the source subscribed for ever.
    */
   public static <T> Flux<T> failWhen(
       Publisher<T> source, Mono<Void> event, Supplier<? extends Throwable> error) {

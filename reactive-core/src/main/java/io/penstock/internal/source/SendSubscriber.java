@@ -366,8 +366,7 @@ public final class SendSubscriber<T> extends LoopSubscriber<T> implements InFlig
     }
     boolean wantsRoom = owed == 0 && !isEnded() && unfinished.isEmpty() && demand.mayAsk();
     // An unchanged debt is not counted anew, so that a silent source's lapses. Room that came at
-    // the
-    // end of a turn is kept for the next, or a busy endpoint would lose it to others each time.
+    // the end of a turn is kept for the next, or a busy endpoint would lose it to others each time.
     if ((owed == 0 && !wantsRoom) || received() != seenReceived || requested != seenRequested) {
       expected.expect(owed);
     }

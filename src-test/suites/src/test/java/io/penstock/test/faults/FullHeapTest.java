@@ -103,8 +103,7 @@ class FullHeapTest {
         "-Xmx48m",
         // As by default. The verifier loads the type of each catch, which a full heap could not.
         "-XX:+BytecodeVerificationRemote",
-        // G1's limit fails one more allocation after the heap is free again, perhaps the test's
-        // own.
+        // G1's limit fails one more allocation once the heap is free, perhaps the test's own.
         "-XX:-UseGCOverheadLimit",
         "-XX:-UseSerialGC",
         rig.mode() == Mode.CMA ? "-XX:+UseG1GC" : "-XX:+UseSerialGC");
