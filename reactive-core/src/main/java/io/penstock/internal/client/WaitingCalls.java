@@ -98,13 +98,18 @@ final class WaitingCalls {
 
     @Override
     protected void start() {
-      if (deadlineNanos - loop.nanoTime() <= 0) {
+      if (isDue()) {
         expire();
         return;
       }
-      timer = loop.schedule(deadlineNanos - loop.nanoTime(), this::expire);
+      // It is its own task, so that it fails if its expiry meets a full heap.
+      timer = loop.schedule(deadlineNanos - loop.nanoTime(), this);
       waiting.add(this);
       onChange.run();
+    }
+
+    private boolean isDue() {
+      return deadlineNanos - loop.nanoTime() <= 0;
     }
 
     private void expire() {
@@ -117,12 +122,21 @@ final class WaitingCalls {
     }
 
     void finish(@Nullable PenstockException error) {
-      stop();
-      end(error == null ? null : Errors.neverStarted(error));
+      // Made first, since nothing would come back to a waiter that has left the set.
+      Throwable cause = error == null ? null : Errors.neverStarted(error);
+      try {
+        stop();
+      } finally {
+        end(cause);
+      }
     }
 
     @Override
-    protected void drain() {}
+    protected void drain() {
+      if (isDue()) {
+        expire();
+      }
+    }
 
     @Override
     protected void stop() {

@@ -80,17 +80,17 @@ public final class Connection extends Pollable
     endpoint = new DefaultEndpoint(this, owner, peer);
   }
 
-  /** Begins service. */
+  /** Begins service. Even if this meets a full heap, the link is this one's to close. */
   public void start() {
     loop.retain();
-    loop.recovery().add(this);
-    liveness.start();
-    wake();
     try {
       link.start(this);
     } catch (RuntimeException e) {
       fail(e);
     }
+    loop.recovery().add(this);
+    liveness.start();
+    wake();
   }
 
   public ManagedEndpoint endpoint() {

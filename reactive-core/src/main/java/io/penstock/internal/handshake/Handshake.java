@@ -189,6 +189,8 @@ public final class Handshake {
     stage = Stage.GREETING;
     outcome.beforeGreeting();
     ConnectionLimits usual = local.connectionLimits();
+    // Set first, since stop() tells by it that the budget has counted this handshake.
+    ownLimits = usual;
     ownLimits = usual.withFirstCredit(local.memory().beginHandshake(usual.window()));
     long remainingMillis = TimeUnit.NANOSECONDS.toMillis(remainingNanos());
     hello =
@@ -436,6 +438,18 @@ public final class Handshake {
                 failure.reason(),
                 failure.getMessage() + "; this side's ends with a newline, which counts")
             : failure;
+    try {
+      free();
+    } finally {
+      outcome.onFailure(cause);
+    }
+  }
+
+  /**
+   * Closes the socket and the link, and tells nobody. It also finishes an ending that a full heap
+   * cut short, and may be repeated; but it must not be called once an endpoint has the link.
+   */
+  public void free() {
     stop();
     try {
       // The set-up goes first, because it may still be using the socket.
@@ -445,7 +459,6 @@ public final class Handshake {
         tls.abort();
       }
       socket.close();
-      outcome.onFailure(cause);
     }
   }
 

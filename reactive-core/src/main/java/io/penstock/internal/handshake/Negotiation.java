@@ -94,7 +94,6 @@ final class Negotiation {
   }
 
   void onLink(String transport, Link link) {
-    attempt = null;
     String why = passedOver.isEmpty() ? "" : "passed over " + String.join(", and ", passedOver);
     if (!why.isEmpty()) {
       candidates.note("using " + transport + "; " + why);

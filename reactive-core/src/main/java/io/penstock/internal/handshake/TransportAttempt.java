@@ -27,6 +27,7 @@ final class TransportAttempt implements SetupChannel {
   private boolean told;
   private boolean heard;
   private boolean over;
+  private boolean aborted;
 
   TransportAttempt(Negotiation negotiation, Handshake handshake, String transport) {
     this.negotiation = negotiation;
@@ -136,8 +137,10 @@ final class TransportAttempt implements SetupChannel {
     }
   }
 
+  /** Frees the set-up, even after it has succeeded if no endpoint has taken the link. */
   void abort() {
-    if (!over) {
+    if (!aborted) {
+      aborted = true;
       finish();
       if (setup != null) {
         setup.abort();

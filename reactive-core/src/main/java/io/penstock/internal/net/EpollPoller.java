@@ -155,12 +155,28 @@ final class EpollPoller implements Poller {
 
   @Override
   public Socket connect(SocketAddress target) {
-    return new NativeSocket(this, calls.connect(target), target instanceof UnixDomainSocketAddress);
+    return own(calls.connect(target), target);
+  }
+
+  /** Gives a connection's descriptor its owner, or closes it and throws. */
+  Socket own(int descriptor, SocketAddress family) {
+    try {
+      return new NativeSocket(this, descriptor, family instanceof UnixDomainSocketAddress);
+    } catch (OutOfMemoryError e) {
+      libc.close(descriptor);
+      throw e;
+    }
   }
 
   @Override
   public ServerSocket listen(SocketAddress local) {
-    return new NativeServerSocket(this, calls.listen(local), local);
+    int descriptor = calls.listen(local);
+    try {
+      return new NativeServerSocket(this, descriptor, local);
+    } catch (OutOfMemoryError e) {
+      libc.close(descriptor);
+      throw e;
+    }
   }
 
   @Override

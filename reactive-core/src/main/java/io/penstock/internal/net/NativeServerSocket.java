@@ -5,7 +5,6 @@ import io.penstock.spi.Socket;
 import io.penstock.spi.os.Natives;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
-import java.net.UnixDomainSocketAddress;
 import org.jspecify.annotations.Nullable;
 
 /** Owns a listening socket's descriptor. */
@@ -38,9 +37,7 @@ final class NativeServerSocket implements ServerSocket {
   @Override
   public @Nullable Socket accept() {
     int accepted = socket < 0 ? -1 : poller.calls().accept(socket);
-    return accepted < 0
-        ? null
-        : new NativeSocket(poller, accepted, address instanceof UnixDomainSocketAddress);
+    return accepted < 0 ? null : poller.own(accepted, address);
   }
 
   @Override

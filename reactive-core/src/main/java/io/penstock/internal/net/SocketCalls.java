@@ -74,6 +74,7 @@ final class SocketCalls {
   }
 
   int listen(SocketAddress local) {
+    int length = Sockaddr.write(local, memory, VALUE);
     int socket = open(local, Reason.BIND_FAILED);
     if (local instanceof InetSocketAddress) {
       enable(socket, SOL_SOCKET, SO_REUSEADDR);
@@ -83,7 +84,7 @@ final class SocketCalls {
       // As on a JDK socket, [::] takes IPv4 clients too, whatever net.ipv6.bindv6only says.
       set(socket, IPPROTO_IPV6, IPV6_V6ONLY, 0);
     }
-    if (libc.bind(socket, base + VALUE, Sockaddr.write(local, memory, VALUE)) < 0) {
+    if (libc.bind(socket, base + VALUE, length) < 0) {
       throw closeAndFail(socket, Reason.BIND_FAILED, "bind");
     }
     if (libc.listen(socket, BACKLOG) < 0) {

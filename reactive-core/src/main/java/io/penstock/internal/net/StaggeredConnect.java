@@ -98,11 +98,11 @@ public final class StaggeredConnect {
     Socket socket = loop.connect(address);
     try {
       socket.watch(true, () -> onReady(address, socket));
-    } catch (PenstockException e) {
+      connecting.add(socket);
+    } catch (PenstockException | OutOfMemoryError e) {
       socket.close();
       throw e;
     }
-    connecting.add(socket);
   }
 
   private void onReady(SocketAddress address, Socket socket) {

@@ -4,6 +4,7 @@ import io.penstock.Endpoint;
 import io.penstock.Listener;
 import io.penstock.internal.endpoint.Connection;
 import io.penstock.internal.loop.ProgressLoop;
+import io.penstock.internal.loop.Recovery;
 import io.penstock.internal.reactor.UnicastQueue;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -46,19 +47,28 @@ final class AcceptQueue {
   /** Adds an endpoint; called on that endpoint's thread. */
   void add(Connection connection) {
     Endpoint endpoint = connection.endpoint();
-    open.add(connection);
-    // Both tasks come from the endpoint's thread, so the end never passes the arrival.
-    loop.enqueue(
-        () -> {
-          waiting.add(endpoint);
-          queue.add(endpoint);
-        });
     connection.afterEnd(
         () -> {
           open.remove(connection);
           boolean unread = connection.hasUnread();
           // One task later, so that a subscriber with demand has had the endpoint by then.
           loop.enqueue(() -> loop.execute(() -> onEnded(endpoint, unread)));
+        });
+    open.add(connection);
+    // Both tasks come from the endpoint's thread, so the end never passes the arrival.
+    loop.enqueue(
+        new Recovery.Fallible() {
+          @Override
+          public void run() {
+            waiting.add(endpoint);
+            queue.add(endpoint);
+          }
+
+          @Override
+          public void onThrown(Throwable noHeap) {
+            // Its peer must not go on sending to an endpoint that accept() may never emit.
+            endpoint.close();
+          }
         });
   }
 

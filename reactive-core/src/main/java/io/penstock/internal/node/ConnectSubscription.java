@@ -5,6 +5,7 @@ import io.penstock.Node;
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
 import io.penstock.internal.client.Instance;
+import io.penstock.internal.endpoint.Connection;
 import io.penstock.internal.endpoint.HandshakeResult;
 import io.penstock.internal.handshake.Handshake;
 import io.penstock.internal.loop.ProgressLoop;
@@ -24,6 +25,7 @@ final class ConnectSubscription extends OpenSubscription<Endpoint> implements Ha
 
   private @Nullable StaggeredConnect attempts;
   private @Nullable Handshake handshake;
+  private @Nullable Connection connection;
 
   ConnectSubscription(
       DefaultNode node,
@@ -78,8 +80,11 @@ final class ConnectSubscription extends OpenSubscription<Endpoint> implements Ha
     if (attempts != null) {
       attempts.cancel();
     }
-    if (handshake != null) {
+    if (connection != null) {
+      connection.endpoint().close();
+    } else if (handshake != null) {
       handshake.abort(cause);
+      handshake.free();
     }
   }
 
@@ -87,8 +92,9 @@ final class ConnectSubscription extends OpenSubscription<Endpoint> implements Ha
   public void onLink(HandshakeResult result) {
     guarded(
         () -> {
-          Endpoint endpoint = node.open(loop, result).endpoint();
-          succeed(endpoint, endpoint::close);
+          connection = new Connection(node, loop, result);
+          node.open(loop, connection);
+          succeed(connection.endpoint(), connection.endpoint()::close);
         });
   }
 

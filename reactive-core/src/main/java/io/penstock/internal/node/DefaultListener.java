@@ -8,8 +8,10 @@ import io.penstock.internal.endpoint.Connection;
 import io.penstock.internal.endpoint.HandshakeResult;
 import io.penstock.internal.handshake.Handshake;
 import io.penstock.internal.loop.ProgressLoop;
+import io.penstock.internal.loop.Recovery;
 import io.penstock.internal.net.Addresses;
 import io.penstock.internal.net.SocketFile;
+import io.penstock.internal.reactor.Errors;
 import io.penstock.internal.reactor.TerminalSignal;
 import io.penstock.spi.EventLoop;
 import io.penstock.spi.ServerSocket;
@@ -68,13 +70,8 @@ final class DefaultListener implements Listener {
   }
 
   void start() {
-    try {
-      disown = node.registry().ownListener(this);
-      watch();
-    } catch (PenstockException e) {
-      shut();
-      throw e;
-    }
+    disown = node.registry().ownListener(this);
+    watch();
   }
 
   private void watch() {
@@ -132,9 +129,16 @@ final class DefaultListener implements Listener {
   }
 
   private void begin(Socket socket) {
-    Incoming incoming = new Incoming(node.nextLoop(), socket.remoteAddress());
-    unfinished.add(incoming);
-    incoming.home.enqueue(() -> incoming.start(socket));
+    Incoming incoming = null;
+    try {
+      incoming = new Incoming(node.nextLoop(), socket);
+      unfinished.add(incoming);
+      incoming.home.enqueue(incoming);
+    } catch (OutOfMemoryError e) {
+      unfinished.remove(incoming);
+      socket.close();
+      throw e;
+    }
   }
 
   /**
@@ -215,7 +219,7 @@ final class DefaultListener implements Listener {
     return quiet.await();
   }
 
-  private void shut() {
+  void shut() {
     stopListening();
     disown.run();
     unfinished.forEach(incoming -> incoming.abortUnless(handshake -> false));
@@ -223,10 +227,13 @@ final class DefaultListener implements Listener {
   }
 
   private void stopListening() {
-    if (closed) {
-      return;
+    if (!closed) {
+      closed = true;
+      unbind(server);
     }
-    closed = true;
+  }
+
+  static void unbind(ServerSocket server) {
     server.close();
     if (server.address() instanceof UnixDomainSocketAddress unix) {
       SocketFile.removeOwn(unix);
@@ -252,7 +259,8 @@ final class DefaultListener implements Listener {
     return "Listener[" + address + "]";
   }
 
-  private final class Incoming implements Handshake.Outcome {
+  /** An accepted socket, until it has an endpoint. As a task it begins the handshake. */
+  private final class Incoming implements Handshake.Outcome, Recovery.Fallible, Recovery.Tenant {
     final ProgressLoop home;
     final long acceptedNanos = loop.nanoTime();
 
@@ -264,15 +272,22 @@ final class DefaultListener implements Listener {
     boolean spoke;
 
     private final String from;
+    // Each of these owns the one before.
+    private Socket socket;
     private @Nullable Handshake handshake;
+    private @Nullable Connection connection;
 
-    Incoming(ProgressLoop home, @Nullable InetSocketAddress remote) {
+    Incoming(ProgressLoop home, Socket accepted) {
       this.home = home;
+      socket = accepted;
+      InetSocketAddress remote = accepted.remoteAddress();
       from = remote == null ? address : Addresses.format(remote);
     }
 
-    void start(Socket accepted) {
-      Socket socket = home.adopt(accepted);
+    @Override
+    public void run() {
+      home.recovery().add(this);
+      socket = home.adopt(socket);
       try {
         handshake =
             new Handshake(
@@ -284,6 +299,27 @@ final class DefaultListener implements Listener {
         return;
       }
       handshake.start();
+    }
+
+    @Override
+    public void onThrown(Throwable error) {
+      giveUp(error);
+    }
+
+    @Override
+    public void onTaskLost(Throwable error) {
+      giveUp(error);
+    }
+
+    private void giveUp(Throwable error) {
+      if (connection != null) {
+        connection.endpoint().close();
+      } else if (handshake != null) {
+        handshake.free();
+      } else {
+        socket.close();
+      }
+      onFailure(Errors.ofLibrary("the handshake failed", error));
     }
 
     void abortUnless(Predicate<Handshake> spared) {
@@ -330,14 +366,16 @@ final class DefaultListener implements Listener {
     @Override
     public void onLink(HandshakeResult result) {
       try {
-        Connection connection = node.open(home, result);
+        connection = new Connection(node, home, result);
+        node.open(home, connection);
         arrivals.add(connection);
         if (draining) {
           connection.endpoint().refuseCalls(home.nanoTime()).subscribe();
         }
         loop.enqueue(this::leave);
-      } catch (PenstockException e) {
-        onFailure(e);
+        home.recovery().remove(this);
+      } catch (RuntimeException e) {
+        giveUp(e);
       }
     }
 
@@ -353,6 +391,7 @@ final class DefaultListener implements Listener {
               warn(text);
             }
           });
+      home.recovery().remove(this);
     }
 
     private void leave() {

@@ -19,7 +19,6 @@ import io.penstock.internal.client.Instance;
 import io.penstock.internal.endpoint.Connection;
 import io.penstock.internal.endpoint.EndpointOwner;
 import io.penstock.internal.endpoint.EndpointSettings;
-import io.penstock.internal.endpoint.HandshakeResult;
 import io.penstock.internal.handshake.Candidates;
 import io.penstock.internal.handshake.Handshake;
 import io.penstock.internal.handshake.Secret;
@@ -141,9 +140,8 @@ public final class DefaultNode implements Node, EndpointOwner, PortHost {
     return loop.nanoTime() + settings.connectTimeout().toNanos();
   }
 
-  /** Makes a link an endpoint of this node, or closes it and throws. */
-  Connection open(ProgressLoop loop, HandshakeResult peer) {
-    Connection connection = new Connection(this, loop, peer);
+  /** Starts a connection as an endpoint of this node, or closes it and throws. */
+  void open(ProgressLoop loop, Connection connection) {
     connection.start();
     try {
       if (registry.add(connection)) {
@@ -153,7 +151,6 @@ public final class DefaultNode implements Node, EndpointOwner, PortHost {
       connection.endpoint().close();
       throw e;
     }
-    return connection;
   }
 
   @Override

@@ -12,10 +12,14 @@ import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.UnixDomainSocketAddress;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import reactor.core.CoreSubscriber;
 
 /** One subscription to {@link Node#listen}. */
 final class ListenSubscription extends OpenSubscription<Listener> {
+  private @Nullable ServerSocket server;
+  private @Nullable DefaultListener listener;
+
   ListenSubscription(
       DefaultNode node,
       ProgressLoop loop,
@@ -49,9 +53,19 @@ final class ListenSubscription extends OpenSubscription<Listener> {
       throw new PenstockException(
           Reason.TRANSPORT_UNAVAILABLE, "no transport works: " + candidates);
     }
-    DefaultListener acceptor = new DefaultListener(node, loop, bind(local));
-    acceptor.start();
-    succeed(acceptor, acceptor::close);
+    server = bind(local);
+    listener = new DefaultListener(node, loop, server);
+    listener.start();
+    succeed(listener, listener::close);
+  }
+
+  @Override
+  void abandon(PenstockException cause) {
+    if (listener != null) {
+      listener.shut();
+    } else if (server != null) {
+      DefaultListener.unbind(server);
+    }
   }
 
   private ServerSocket bind(SocketAddress local) {

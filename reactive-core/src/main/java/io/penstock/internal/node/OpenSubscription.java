@@ -3,7 +3,9 @@ package io.penstock.internal.node;
 import io.penstock.PenstockException;
 import io.penstock.PenstockException.Reason;
 import io.penstock.internal.loop.ProgressLoop;
+import io.penstock.internal.loop.Recovery;
 import io.penstock.internal.net.Addresses;
+import io.penstock.internal.reactor.Errors;
 import io.penstock.internal.reactor.MonoSubscription;
 import io.penstock.spi.EventLoop;
 import java.net.InetSocketAddress;
@@ -19,7 +21,7 @@ import reactor.core.CoreSubscriber;
  *
  * @param <T> the result
  */
-abstract class OpenSubscription<T> extends MonoSubscription<T> {
+abstract class OpenSubscription<T> extends MonoSubscription<T> implements Recovery.Tenant {
   final DefaultNode node;
   final String address;
   private final String verb;
@@ -69,8 +71,8 @@ abstract class OpenSubscription<T> extends MonoSubscription<T> {
   /** Goes on, on the progress thread. It may throw. */
   abstract void proceed(List<SocketAddress> resolved);
 
-  /** Frees whatever is under way. */
-  void abandon(PenstockException cause) {}
+  /** Frees all that it has made so far, the result included. It may be called again. */
+  abstract void abandon(PenstockException cause);
 
   final long deadlineNanos() {
     return deadlineNanos;
@@ -78,6 +80,7 @@ abstract class OpenSubscription<T> extends MonoSubscription<T> {
 
   @Override
   protected final void start() {
+    loop.recovery().add(this);
     guarded(
         () -> {
           SocketAddress parsed = Addresses.parse(address);
@@ -151,6 +154,18 @@ abstract class OpenSubscription<T> extends MonoSubscription<T> {
   final void succeed(T result, Runnable close) {
     finish();
     resolveOpen(result, close);
+    loop.recovery().remove(this);
+  }
+
+  /** Fails even if it has finished, since the lost task may have been about to signal that. */
+  @Override
+  public final void onTaskLost(Throwable error) {
+    PenstockException cause = Errors.ofLibrary("cannot " + verb + " " + address.strip(), error);
+    finish();
+    preparing.cancel();
+    abandon(cause);
+    fail(cause);
+    loop.recovery().remove(this);
   }
 
   final void giveUp(RuntimeException error) {
@@ -174,6 +189,7 @@ abstract class OpenSubscription<T> extends MonoSubscription<T> {
             cause.reason() == Reason.PEER_LOST ? failure : cause.reason(),
             prefix + cause.getMessage(),
             cause.getCause()));
+    loop.recovery().remove(this);
   }
 
   @Override

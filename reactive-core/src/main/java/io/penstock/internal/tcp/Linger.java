@@ -36,10 +36,13 @@ final class Linger {
         loop.schedule(
             nanos,
             () -> {
-              LOG.warn(
-                  "a closed endpoint's last messages may not have reached {}, which has not answered; use closeGracefully() to learn that",
-                  socket.remoteAddress());
-              close.run();
+              try {
+                LOG.warn(
+                    "a closed endpoint's last messages may not have reached {}, which has not answered; use closeGracefully() to learn that",
+                    socket.remoteAddress());
+              } finally {
+                close.run();
+              }
             });
   }
 

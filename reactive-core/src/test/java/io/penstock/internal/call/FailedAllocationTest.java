@@ -1,6 +1,5 @@
 package io.penstock.internal.call;
 
-import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.Decoder;
@@ -14,13 +13,11 @@ import io.penstock.internal.testing.Recorder;
 import io.penstock.internal.testing.ScriptedPeer;
 import io.penstock.internal.wire.ErrorFrame;
 import io.penstock.internal.wire.Frame;
-import java.io.OutputStream;
-import java.io.PrintStream;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.function.BiFunction;
+import java.util.concurrent.Callable;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.reactivestreams.Publisher;
@@ -29,23 +26,13 @@ import reactor.core.publisher.Mono;
 
 /** Wherever the heap runs out on the progress thread, every call ends and leaves nothing. */
 class FailedAllocationTest {
-  private static final ClassLoader LOADER = new FailingHeapLoader();
+  private static final FailingHeapLoader LOADER = new FailingHeapLoader();
 
   /** A wait is in vain after 5 s, and at once on a caller's thread. */
   @ParameterizedTest
   @CsvSource({"ABORTED, 0", "ABORTED, 1", "CLOSED, 1", "SERVED, 0", "SERVED, 1", "SERVED, 2"})
-  @SuppressWarnings("unchecked") // It is that class, from another loader.
-  void everyCallEndsAndLeavesNothing(String script, int waits) throws ReflectiveOperationException {
-    Object sweep = LOADER.loadClass(Sweep.class.getName()).getConstructor().newInstance();
-    // Each of the thousands of runs logs its failure.
-    PrintStream usual = System.err;
-    System.setErr(new PrintStream(OutputStream.nullOutputStream()));
-    try {
-      assertThat(((BiFunction<String, Integer, List<String>>) sweep).apply(script, waits))
-          .isEmpty();
-    } finally {
-      System.setErr(usual);
-    }
+  void everyCallEndsAndLeavesNothing(String script, int waits) throws Exception {
+    assertThat(LOADER.faultsOf(Sweep.class, script, waits)).isEmpty();
   }
 
   private enum Script {
@@ -58,9 +45,9 @@ class FailedAllocationTest {
   }
 
   /** Fails each allocation of a conversation in turn, and returns the faults. */
-  public static final class Sweep implements BiFunction<String, Integer, List<String>> {
+  public record Sweep(String script, int waits) implements Callable<List<String>> {
     @Override
-    public List<String> apply(String script, Integer waits) {
+    public List<String> call() {
       List<String> faults = new ArrayList<>();
       for (int passing = 0; ; passing++) {
         Conversation conversation = new Conversation();
@@ -78,18 +65,10 @@ class FailedAllocationTest {
             return faults;
           }
           if (!left.isEmpty()) {
-            faults.add("%n%s after%s".formatted(left, placeOf(stack)));
+            faults.add("%n%s after%s".formatted(left, FailingHeap.placeOf(stack)));
           }
         }
       }
-    }
-
-    private static String placeOf(List<StackTraceElement> stack) {
-      return stack.stream()
-          .skip(1)
-          .limit(5)
-          .map(frame -> " " + frame.getFileName() + ":" + frame.getLineNumber())
-          .collect(joining());
     }
   }
 

@@ -2,10 +2,11 @@ package io.penstock.internal.testing;
 
 import java.util.List;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Collectors;
 
 /**
- * A heap that runs out at a chosen allocation, for the classes of a {@link FailingHeapLoader}. For
- * one thread.
+ * A heap that runs out at a chosen allocation, for the classes of a {@link FailingHeapLoader}. Only
+ * one thread may meet its condition, and that thread starts and stops it.
  */
 public final class FailingHeap {
   private static BooleanSupplier counts = () -> false;
@@ -32,6 +33,15 @@ public final class FailingHeap {
   public static List<StackTraceElement> stop() {
     counts = () -> false;
     return first;
+  }
+
+  /** Returns the nearest callers of an allocation that failed. */
+  public static String placeOf(List<StackTraceElement> stack) {
+    return stack.stream()
+        .skip(1)
+        .limit(5)
+        .map(frame -> " " + frame.getFileName() + ":" + frame.getLineNumber())
+        .collect(Collectors.joining());
   }
 
   public static void onAllocation() {

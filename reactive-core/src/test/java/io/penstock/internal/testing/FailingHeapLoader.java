@@ -4,7 +4,11 @@ import io.penstock.Node;
 import io.penstock.internal.loop.Recovery;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.PrintStream;
 import java.net.URL;
+import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.regex.Pattern;
 import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.ClassWriter;
@@ -33,6 +37,23 @@ public final class FailingHeapLoader extends ClassLoader {
 
   public FailingHeapLoader() {
     super(FailingHeapLoader.class.getClassLoader());
+  }
+
+  /** Runs its copy of a sweep, which is made of a script and a number of waits. */
+  public List<?> faultsOf(Class<? extends Callable<List<String>>> sweep, String script, int waits)
+      throws Exception {
+    Object copy =
+        loadClass(sweep.getName())
+            .getConstructor(String.class, int.class)
+            .newInstance(script, waits);
+    // Each of the thousands of runs logs its failure.
+    PrintStream usual = System.err;
+    System.setErr(new PrintStream(OutputStream.nullOutputStream()));
+    try {
+      return (List<?>) ((Callable<?>) copy).call();
+    } finally {
+      System.setErr(usual);
+    }
   }
 
   @Override
