@@ -74,9 +74,10 @@ final class RSocketCarrier implements AutoCloseable {
 
   @Override
   public void close() {
-    opened.dispose();
     if (node != null) {
-      node.close();
+      // Before the server is disposed, which would cut the client's close short.
+      node.closeGracefully().block();
     }
+    opened.dispose();
   }
 }
