@@ -46,7 +46,7 @@ final class CmaSetup implements LinkSetup {
     unix = channel.socket().peerCredentials() != null;
   }
 
-  LinkSetup begin() {
+  private void open() {
     try {
       channel.send(
           message(TOKEN, 2 * Long.BYTES)
@@ -58,10 +58,20 @@ final class CmaSetup implements LinkSetup {
         create(descriptor -> channel.send(new byte[] {RINGS}, descriptor));
       } else if (!unix && !channel.isConnector()) {
         invitation = new SideSocket(channel.loop(), this::onCalled, channel::fail);
+        invitation.awaitPeer();
         channel.send(message(INVITE, SideSocket.INVITATION).put(invitation.invitation()).array());
       }
     } catch (PenstockException e) {
       channel.fail(e.getMessage());
+    }
+  }
+
+  LinkSetup begin() {
+    try {
+      open();
+    } catch (RuntimeException | Error e) {
+      abort();
+      throw e;
     }
     return this;
   }
@@ -89,6 +99,7 @@ final class CmaSetup implements LinkSetup {
   }
 
   private void onCalled(Socket side) {
+    socket = side;
     try {
       // The handshake may still be waiting for the peer, and nothing on this socket is for now.
       side.unwatch();

@@ -29,15 +29,21 @@ final class SideSocket {
 
   private final byte[] invitation = Entropy.bytes(INVITATION);
   private final ServerSocket server;
-  private final List<Socket> callers = new ArrayList<>();
+
+  /** It never grows, so a full heap cannot come between a caller and its place here. */
+  private final List<Socket> callers = new ArrayList<>(MAX_CALLERS);
+
   private final Consumer<Socket> onPeer;
   private final Consumer<String> onFailure;
 
-  /** Listens until the peer calls, or {@link #close}. */
   SideSocket(EventLoop loop, Consumer<Socket> onPeer, Consumer<String> onFailure) {
     this.onPeer = onPeer;
     this.onFailure = onFailure;
     server = loop.listen(address(invitation));
+  }
+
+  /** Takes calls until the peer's, or {@link #close}. */
+  void awaitPeer() {
     server.watch(this::accept);
   }
 
@@ -96,9 +102,11 @@ final class SideSocket {
     if (count == 0) {
       return;
     }
-    callers.remove(caller);
     // The token was written whole, so it is read whole.
-    if (token.flip().equals(ByteBuffer.wrap(invitation, NAME, TOKEN))) {
+    boolean isPeer = token.flip().equals(ByteBuffer.wrap(invitation, NAME, TOKEN));
+    // Nothing allocates from here until the caller has its next owner.
+    callers.remove(caller);
+    if (isPeer) {
       close();
       onPeer.accept(caller);
     } else {
@@ -108,7 +116,8 @@ final class SideSocket {
 
   void close() {
     server.close();
-    callers.forEach(Socket::close);
-    callers.clear();
+    while (!callers.isEmpty()) {
+      callers.remove(0).close();
+    }
   }
 }

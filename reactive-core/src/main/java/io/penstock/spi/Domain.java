@@ -7,7 +7,10 @@ public interface Domain {
   /** Returns devices and limits as labels and values, in order. Called on any thread. */
   Map<String, String> describe();
 
-  /** Starts to set up a link with an authenticated peer, which does the same at its end. */
+  /**
+   * Starts to set up a link with an authenticated peer, which does the same at its end. If this
+   * throws, even for a full heap, it must have freed what it made: nobody else can.
+   */
   LinkSetup begin(SetupChannel channel);
 
   /** Frees the domain, on any thread. Its links are closed; registrations may be closed later. */

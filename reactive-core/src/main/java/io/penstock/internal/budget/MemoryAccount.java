@@ -70,6 +70,10 @@ public final class MemoryAccount {
     budget = node.budget;
     requests = new EndpointShare(this, budget.requests);
     messages = new EndpointShare(this, budget.messages);
+  }
+
+  /** Counts the endpoint among the budget's peers. Whoever calls this must {@link #end} it. */
+  public void begin() {
     budget.peers.incrementAndGet();
   }
 

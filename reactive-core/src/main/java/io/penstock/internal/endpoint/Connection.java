@@ -83,6 +83,7 @@ public final class Connection extends Pollable
   /** Begins service. Even if this meets a full heap, the link is this one's to close. */
   public void start() {
     loop.retain();
+    parts.context.account.begin();
     try {
       link.start(this);
     } catch (RuntimeException e) {

@@ -8,8 +8,7 @@ import io.penstock.spi.os.Libc;
 import io.penstock.spi.os.Natives;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
-import java.util.ArrayDeque;
-import java.util.Queue;
+import java.nio.IntBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** Owns a connected socket's descriptor, and those that arrived over it. */
@@ -20,7 +19,10 @@ final class NativeSocket implements Socket {
   private final Libc libc = Natives.libc();
   private final EpollPoller poller;
   private final boolean unix;
-  private final Queue<Integer> descriptors = new ArrayDeque<>(0);
+
+  /** Those that came and were not taken, oldest first, up to its position. */
+  private IntBuffer descriptors = IntBuffer.allocate(0);
+
   private int socket;
 
   NativeSocket(EpollPoller poller, int socket, boolean unix) {
@@ -47,6 +49,11 @@ final class NativeSocket implements Socket {
 
   @Override
   public int read(ByteBuffer into) {
+    if (unix && !descriptors.hasRemaining()) {
+      // Before the read: if a full heap lost a descriptor, later ones would meet the wrong
+      // messages.
+      descriptors = IntBuffer.allocate(2 * descriptors.capacity() + 1).put(descriptors.flip());
+    }
     long count =
         unix
             ? poller.calls().receive(socket, into, descriptors)
@@ -56,7 +63,7 @@ final class NativeSocket implements Socket {
     }
     int read = advance(into, checked(count, "recv"));
     // Each queued descriptor is open in this process, so a peer could otherwise use them all up.
-    if (descriptors.size() > MAX_DESCRIPTORS) {
+    if (descriptors.position() > MAX_DESCRIPTORS) {
       throw new PenstockException(
           Reason.PROTOCOL_ERROR,
           "the peer sent more than " + MAX_DESCRIPTORS + " descriptors that nobody asked for");
@@ -126,13 +133,17 @@ final class NativeSocket implements Socket {
 
   @Override
   public boolean hasDescriptor() {
-    return !descriptors.isEmpty();
+    return descriptors.position() > 0;
   }
 
   @Override
   public int takeDescriptor() {
-    Integer descriptor = descriptors.poll();
-    return descriptor == null ? -1 : descriptor;
+    if (!hasDescriptor()) {
+      return -1;
+    }
+    int oldest = descriptors.flip().get();
+    descriptors.compact();
+    return oldest;
   }
 
   @Override
@@ -165,7 +176,7 @@ final class NativeSocket implements Socket {
     libc.close(socket);
     socket = -1;
     // Descriptors that nobody took are still this socket's to close.
-    while (!descriptors.isEmpty()) {
+    while (hasDescriptor()) {
       libc.close(takeDescriptor());
     }
   }

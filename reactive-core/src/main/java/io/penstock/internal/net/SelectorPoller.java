@@ -121,6 +121,9 @@ final class SelectorPoller implements Poller {
     } catch (IOException e) {
       closeQuietly(channel);
       throw failure(Reason.CONNECT_FAILED, "connect", e);
+    } catch (RuntimeException | Error e) {
+      closeQuietly(channel);
+      throw e;
     }
   }
 
@@ -134,6 +137,9 @@ final class SelectorPoller implements Poller {
     } catch (IOException e) {
       closeQuietly(channel);
       throw failure(Reason.BIND_FAILED, "bind", e);
+    } catch (RuntimeException | Error e) {
+      closeQuietly(channel);
+      throw e;
     }
   }
 
@@ -183,6 +189,9 @@ final class SelectorPoller implements Poller {
       } catch (IOException e) {
         closeQuietly(accepted);
         throw failure(Reason.TRANSPORT_ERROR, "accept", e);
+      } catch (RuntimeException | Error e) {
+        closeQuietly(accepted);
+        throw e;
       }
     }
 

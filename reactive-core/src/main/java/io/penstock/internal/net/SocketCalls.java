@@ -12,7 +12,7 @@ import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
-import java.util.Queue;
+import java.nio.IntBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** The socket calls that take structs, with one thread's memory for those structs. */
@@ -173,19 +173,19 @@ final class SocketCalls {
 
   /**
    * Calls recvmsg, and queues a descriptor that came, or -1 for one that this process had no room
-   * for.
+   * for. The buffer of descriptors must have room for one.
    */
-  long receive(int socket, ByteBuffer into, Queue<Integer> descriptors) {
+  long receive(int socket, ByteBuffer into, IntBuffer descriptors) {
     vector(0, into);
     header(1, true);
     long count = libc.recvmsg(socket, base + MESSAGE, MSG_CMSG_CLOEXEC);
     if (count > 0) {
       if (memory.getLong(MSG_CONTROLLEN) >= ONE_DESCRIPTOR
           && memory.getInt(CMSG_TYPE) == SCM_RIGHTS) {
-        descriptors.add(memory.getInt(CMSG_DATA));
+        descriptors.put(memory.getInt(CMSG_DATA));
       } else if ((memory.getInt(MSG_FLAGS) & MSG_CTRUNC) != 0) {
         // The place is kept, because descriptors are matched to their messages by order alone.
-        descriptors.add(-1);
+        descriptors.put(-1);
       }
     }
     return count;

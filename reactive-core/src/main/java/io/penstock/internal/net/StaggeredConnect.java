@@ -117,8 +117,14 @@ public final class StaggeredConnect {
       advance();
       return;
     }
-    connecting.remove(socket);
-    cancel();
+    timer.cancel();
+    // The winner stays in the set while anything can throw, so that cancel still finds it.
+    for (Socket other : connecting) {
+      if (other != socket) {
+        other.close();
+      }
+    }
+    connecting.clear();
     onConnected.accept(socket);
   }
 

@@ -69,7 +69,7 @@ public final class MemoryFile implements AutoCloseable {
       throw Errno.failure(
           Reason.OUT_OF_RESOURCES, "sizing a memfd to " + Sizes.format(size), errno);
     }
-    return new MemoryFile(descriptor, size);
+    return own(descriptor, size);
   }
 
   /** Takes over a peer's descriptor, after checking that it is sealed at {@code size} or more. */
@@ -84,7 +84,16 @@ public final class MemoryFile implements AutoCloseable {
           Reason.PROTOCOL_ERROR,
           "the peer's shared memory is not a sealed memfd of " + Sizes.format(size));
     }
-    return new MemoryFile(descriptor, size);
+    return own(descriptor, size);
+  }
+
+  private static MemoryFile own(int descriptor, long size) {
+    try {
+      return new MemoryFile(descriptor, size);
+    } catch (OutOfMemoryError e) {
+      Natives.libc().close(descriptor);
+      throw e;
+    }
   }
 
   public int descriptor() {

@@ -27,7 +27,9 @@ class MemoryBudgetTest {
   private final MemoryAccount.Holder holder = cause -> {};
 
   private MemoryAccount newAccount() {
-    return new MemoryAccount(node, manual.loop, holder);
+    MemoryAccount account = new MemoryAccount(node, manual.loop, holder);
+    account.begin();
+    return account;
   }
 
   /** Has each of many endpoints ask for one large message, and returns how many get it. */
@@ -93,6 +95,7 @@ class MemoryBudgetTest {
     MemoryAccount.Holder owner = cause -> holder.evict(cause);
     try {
       MemoryAccount account = new MemoryAccount(node, manual.loop, owner);
+      account.begin();
       account.messages.hold(held);
       account.end();
       return account;

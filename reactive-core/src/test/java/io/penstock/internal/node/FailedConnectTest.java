@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.penstock.IdlePolicy;
 import io.penstock.Listener;
 import io.penstock.Node;
+import io.penstock.internal.budget.NodeMemory;
+import io.penstock.internal.budget.Peers;
 import io.penstock.internal.loop.ProgressLoop;
 import io.penstock.internal.testing.FailingHeap;
 import io.penstock.internal.testing.FailingHeapLoader;
@@ -43,6 +45,13 @@ class FailedConnectTest {
   })
   void everyWaitEnds(String script, int waits) throws Exception {
     assertThat(LOADER.faultsOf(Sweep.class, script, waits)).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"CONNECTS, 1", "ACCEPTS, 1", "LISTENS, 1"})
+  void everyWaitEndsWithoutNativeCode(String script, int waits) throws Exception {
+    assertThat(FailingHeapLoader.withoutNativeCode().faultsOf(Sweep.class, script, waits))
+        .isEmpty();
   }
 
   /** What the node does whose heap runs out. */
@@ -101,6 +110,8 @@ class FailedConnectTest {
     private List<StackTraceElement> run(int passing, Node peer, String address, List<String> left)
         throws IOException, InterruptedException {
       int sockets = sockets();
+      NodeMemory memory = ((DefaultNode) peer).memory();
+      int peers = Peers.of(memory);
       boolean timesOut = script == Script.MEETS_SILENCE || script == Script.HAS_NO_ADDRESS;
       DefaultNode node =
           (DefaultNode)
@@ -131,9 +142,9 @@ class FailedConnectTest {
       }
       // The peer's count too, and it closes them once it has seen this side's close.
       long end = System.nanoTime() + DEADLINE.toNanos();
-      while (sockets() > sockets) {
+      while (sockets() > sockets || Peers.of(memory) > peers) {
         if (end - System.nanoTime() < 0) {
-          left.add("a socket");
+          left.add(sockets() > sockets ? "a socket" : "a peer in the budget");
           break;
         }
       }

@@ -2,6 +2,7 @@ package io.penstock.internal.testing;
 
 import io.penstock.Node;
 import io.penstock.internal.loop.Recovery;
+import io.penstock.spi.os.Natives;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -33,10 +34,24 @@ public final class FailingHeapLoader extends ClassLoader {
   private static final Pattern ALLOCATING =
       Pattern.compile(
           "java/lang/(Integer|Long)\\.valueOf|java/util/(?!concurrent/atomic).*\\."
-              + "(add|addLast|put|computeIfAbsent|merge|of|copyOf|iterator|stream)");
+              + "(add|addLast|put|computeIfAbsent|merge|of|copyOf|iterator|forEach|stream)");
+
+  private final boolean nativeCode;
 
   public FailingHeapLoader() {
+    this(true);
+  }
+
+  private FailingHeapLoader(boolean nativeCode) {
     super(FailingHeapLoader.class.getClassLoader());
+    this.nativeCode = nativeCode;
+  }
+
+  /**
+   * Returns a loader whose copy of the library finds no native code, and uses the JDK's sockets.
+   */
+  public static FailingHeapLoader withoutNativeCode() {
+    return new FailingHeapLoader(false);
   }
 
   /** Runs its copy of a sweep, which is made of a script and a number of waits. */
@@ -76,7 +91,7 @@ public final class FailingHeapLoader extends ClassLoader {
     }
   }
 
-  private static byte[] instrument(byte[] code) {
+  private byte[] instrument(byte[] code) {
     ClassNode type = new ClassNode();
     new ClassReader(code).accept(type, 0);
     for (MethodNode method : type.methods) {
@@ -95,6 +110,13 @@ public final class FailingHeapLoader extends ClassLoader {
         method.localVariables = null;
         method.instructions.add(call("onWaitForRoom"));
         method.instructions.add(new InsnNode(Opcodes.RETURN));
+      }
+      if (!nativeCode
+          && type.name.equals(Type.getInternalName(Natives.class))
+          && method.name.equals("isAvailable")) {
+        method.instructions.clear();
+        method.instructions.add(new InsnNode(Opcodes.ICONST_0));
+        method.instructions.add(new InsnNode(Opcodes.IRETURN));
       }
     }
     ClassWriter writer = new ClassWriter(0);

@@ -42,7 +42,7 @@ public final class CmChannel {
     }
     try {
       watch = Descriptors.watch(loop, RdmaEventChannel.descriptor(handle), this::dispatch);
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | Error e) {
       Libraries.cm().rdma_destroy_event_channel(handle);
       throw e;
     }

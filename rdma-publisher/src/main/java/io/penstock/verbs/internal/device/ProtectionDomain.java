@@ -79,7 +79,7 @@ public final class ProtectionDomain implements Registrar {
     }
     try {
       return new TwoKeys(local, pin(address, length, flags));
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | Error e) {
       local.close();
       throw e;
     }

@@ -46,7 +46,7 @@ abstract class Setup implements LinkSetup {
       CmChannel cm = new CmChannel(channel.loop(), cause -> fail(cause.getMessage()));
       teardown.add(cm::close);
       open(cm);
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | Error e) {
       teardown.run();
       throw e;
     }

@@ -141,7 +141,6 @@ final class VerbsLink implements Link {
   @Override
   public void start(LinkEvents events) {
     this.events = events;
-    teardown.add(socket::close);
     ByteBuffer probe = Natives.scratch(1);
     socket.watch(false, () -> onSocketReady(probe));
   }
@@ -366,6 +365,7 @@ final class VerbsLink implements Link {
       // The teardown destroys the queue pair, which is the peer's only way into this memory, so
       // unreachable must come after it.
       id.disconnect();
+      socket.close();
       teardown.run();
       unreachable.run();
     }

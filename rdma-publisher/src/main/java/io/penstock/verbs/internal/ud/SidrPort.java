@@ -142,7 +142,7 @@ class SidrPort implements PortProvider.Port {
         requestId.setTrafficClass(trafficClass);
       }
       requestId.resolveAddress(peer, new Exchange(requestId, peer, request, handler)::onEvent);
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | Error e) {
       requestId.close();
       throw e;
     }

@@ -34,7 +34,7 @@ public final class VerbsPortProvider implements PortProvider {
     Teardown teardown = new Teardown();
     try {
       return constructor.apply(teardown);
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | Error e) {
       teardown.run();
       throw e;
     }
