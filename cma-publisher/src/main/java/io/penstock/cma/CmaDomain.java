@@ -66,7 +66,7 @@ final class CmaDomain implements Domain {
 
   @Override
   public LinkSetup begin(SetupChannel channel) {
-    return new CmaSetup(channel, this).begin();
+    return new CmaSetup(channel, this);
   }
 
   @Override

@@ -46,7 +46,8 @@ final class CmaSetup implements LinkSetup {
     unix = channel.socket().peerCredentials() != null;
   }
 
-  private void open() {
+  @Override
+  public void open() {
     try {
       channel.send(
           message(TOKEN, 2 * Long.BYTES)
@@ -64,16 +65,6 @@ final class CmaSetup implements LinkSetup {
     } catch (PenstockException e) {
       channel.fail(e.getMessage());
     }
-  }
-
-  LinkSetup begin() {
-    try {
-      open();
-    } catch (RuntimeException | Error e) {
-      abort();
-      throw e;
-    }
-    return this;
   }
 
   private static ByteBuffer message(byte type, int length) {

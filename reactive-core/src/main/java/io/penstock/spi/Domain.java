@@ -8,8 +8,8 @@ public interface Domain {
   Map<String, String> describe();
 
   /**
-   * Starts to set up a link with an authenticated peer, which does the same at its end. If this
-   * throws, even for a full heap, it must have freed what it made: nobody else can.
+   * Starts to set up a link with an authenticated peer, which does the same at its end. Whatever
+   * needs freeing belongs in {@link LinkSetup#open}.
    */
   LinkSetup begin(SetupChannel channel);
 

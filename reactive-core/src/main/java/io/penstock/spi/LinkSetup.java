@@ -4,6 +4,9 @@ import java.nio.ByteBuffer;
 
 /** One side of a link that is being set up. */
 public interface LinkSetup {
+  /** Takes the first step. If it throws, even for a full heap, {@link #abort} follows. */
+  default void open() {}
+
   /** Handles a little-endian message from the peer's {@link SetupChannel#send}. */
   void onMessage(ByteBuffer message);
 

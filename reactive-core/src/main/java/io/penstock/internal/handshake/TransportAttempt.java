@@ -47,7 +47,11 @@ final class TransportAttempt implements SetupChannel {
                   patienceNanos,
                   () -> fail("its set-up took more than " + patienceNanos / 1_000_000 + " ms"));
     }
-    guarded(() -> setup = candidates.domain(transport).begin(this));
+    guarded(
+        () -> {
+          setup = candidates.domain(transport).begin(this);
+          setup.open();
+        });
   }
 
   private void guarded(Runnable call) {

@@ -57,9 +57,20 @@ public final class CmChannel {
   }
 
   private CmId adopt(long id) {
+    CmId owner;
+    try {
+      owner = new CmId(id, this);
+    } catch (OutOfMemoryError e) {
+      Libraries.cm().rdma_destroy_id(id);
+      throw e;
+    }
     users++;
-    CmId owner = new CmId(id, this);
-    ids.put(id, owner);
+    try {
+      ids.put(id, owner);
+    } catch (OutOfMemoryError e) {
+      owner.close();
+      throw e;
+    }
     return owner;
   }
 
@@ -68,8 +79,8 @@ public final class CmChannel {
   }
 
   void onDestroyed(CmId id) {
-    ids.remove(id.handle());
     release();
+    ids.remove(id.handle());
   }
 
   private void release() {
@@ -93,9 +104,13 @@ public final class CmChannel {
       if (cm.rdma_get_cm_event(handle, out.address()) < 0) {
         return;
       }
-      // Acknowledged first, because destroying an id waits for that.
-      RdmaCmEvent event = new RdmaCmEvent(out.pointer());
-      cm.rdma_ack_cm_event(out.pointer());
+      RdmaCmEvent event;
+      try {
+        event = new RdmaCmEvent(out.pointer());
+      } finally {
+        // Before all else, and even with a full heap, because destroying an id waits for this.
+        cm.rdma_ack_cm_event(out.pointer());
+      }
       guarded(() -> deliver(event));
     }
   }

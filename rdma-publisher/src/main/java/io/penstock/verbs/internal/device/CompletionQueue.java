@@ -40,19 +40,24 @@ public final class CompletionQueue {
     this.wake = wake;
     LibIbverbs verbs = Libraries.verbs();
     String action = "create a completion queue on " + device.name();
-    channel = verbs.ibv_create_comp_channel(context.address());
+    channel =
+        teardown.openPointer(
+            () -> verbs.ibv_create_comp_channel(context.address()),
+            verbs::ibv_destroy_comp_channel);
     if (channel == 0) {
       throw LockedMemory.failure(action, "ibv_create_comp_channel", Natives.errno());
     }
-    teardown.add(() -> verbs.ibv_destroy_comp_channel(channel));
+    int vector = device.nextCompletionVector();
     handle =
-        verbs.ibv_create_cq(context.address(), entries, 0, channel, device.nextCompletionVector());
+        teardown.openPointer(
+            () -> verbs.ibv_create_cq(context.address(), entries, 0, channel, vector),
+            verbs::ibv_destroy_cq);
     if (handle == 0) {
       throw LockedMemory.failure(action, "ibv_create_cq", Natives.errno());
     }
-    teardown.add(() -> verbs.ibv_destroy_cq(handle));
-    teardown.add(
-        Descriptors.watch(loop, IbvCompChannel.descriptor(channel), this::onEvent)::cancel);
+    teardown.open(
+        () -> Descriptors.watch(loop, IbvCompChannel.descriptor(channel), this::onEvent),
+        EventLoop.Handle::cancel);
   }
 
   long handle() {

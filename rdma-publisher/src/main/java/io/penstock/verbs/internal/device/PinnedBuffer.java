@@ -15,13 +15,12 @@ public record PinnedBuffer(ByteBuffer bytes, long address, int localKey) {
   /** Maps and registers memory, which the teardown frees. */
   public static PinnedBuffer allocate(
       ProtectionDomain domain, int size, boolean deviceWrites, Teardown teardown) {
-    Mapping mapping = Mapping.anonymous(size);
-    teardown.add(mapping::unmap);
+    Mapping mapping = teardown.open(() -> Mapping.anonymous(size), Mapping::unmap);
     int flags =
         Constants.IBV_ACCESS_RELAXED_ORDERING
             | (deviceWrites ? Constants.IBV_ACCESS_LOCAL_WRITE : 0);
-    Registration registration = domain.pin(mapping.address(), size, flags);
-    teardown.add(registration::close);
+    Registration registration =
+        teardown.open(() -> domain.pin(mapping.address(), size, flags), Registration::close);
     return new PinnedBuffer(mapping.view(0, size), mapping.address(), registration.localKey());
   }
 }

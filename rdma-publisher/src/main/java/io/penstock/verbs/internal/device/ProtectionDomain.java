@@ -44,11 +44,12 @@ public final class ProtectionDomain implements Registrar {
     return handle;
   }
 
-  synchronized void retain() {
+  synchronized ProtectionDomain retain() {
     if (users == 0) {
       throw new PenstockException(Reason.CLOSED, "the node has closed " + device.name());
     }
     users++;
+    return this;
   }
 
   public synchronized void release() {
@@ -118,7 +119,13 @@ public final class ProtectionDomain implements Registrar {
       throw LockedMemory.failure(
           "register " + Sizes.format(length) + " with " + device.name(), "ibv_reg_mr", errno);
     }
-    return new MemoryRegion(this, mr);
+    try {
+      return new MemoryRegion(this, mr);
+    } catch (OutOfMemoryError e) {
+      Libraries.verbs().ibv_dereg_mr(mr);
+      release();
+      throw e;
+    }
   }
 
   /** Verbs gives a peer the right to write only together with the local one. */

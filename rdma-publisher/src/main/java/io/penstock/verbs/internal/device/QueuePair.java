@@ -68,15 +68,19 @@ public final class QueuePair {
     // The teardown runs in reverse, and the order matters: the queue pair goes before its
     // completion queue, which cannot be destroyed while in use, and before the buffers that the
     // device writes to. The protection domain goes last.
-    domain.retain();
-    teardown.add(domain::release);
+    teardown.open(domain::retain, ProtectionDomain::release);
     PinnedBuffer buffers =
         PinnedBuffer.allocate(domain, shape.receives() * shape.receiveBytes(), true, teardown);
     // After a failure every request completes, signalled or not, and an overrun is fatal.
     int entries = shape.sends() + shape.mostReceives();
     completions = new CompletionQueue(device, entries, loop, wake, calls, teardown);
+    teardown.add(
+        () -> {
+          if (RdmaCmId.queuePair(cmId) != 0) {
+            Libraries.cm().rdma_destroy_qp(cmId);
+          }
+        });
     Granted granted = create(cmId, domain, shape, completions.handle());
-    teardown.add(() -> Libraries.cm().rdma_destroy_qp(cmId));
     long handle = RdmaCmId.queuePair(cmId);
     number = IbvQp.number(handle);
     Consumer<String> onBroken =
@@ -85,8 +89,9 @@ public final class QueuePair {
           fatalEvent = event;
           loop.execute(wake);
         };
-    teardown.add(device.asyncEvents().subscribe(loop, handle, onBroken));
-    teardown.add(device.asyncEvents().subscribe(loop, completions.handle(), onBroken));
+    for (long queue : new long[] {handle, completions.handle()}) {
+      teardown.open(() -> device.asyncEvents().subscribe(loop, queue, onBroken), Runnable::run);
+    }
     IbvContext context = device.context();
     sends =
         new SendQueue(

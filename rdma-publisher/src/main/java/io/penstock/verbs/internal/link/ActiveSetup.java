@@ -28,7 +28,7 @@ final class ActiveSetup extends Setup {
   }
 
   @Override
-  void open(CmChannel cm) {
+  void openOn(CmChannel cm) {
     awaitingParameters = cm;
   }
 

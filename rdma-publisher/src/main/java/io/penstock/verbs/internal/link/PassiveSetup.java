@@ -43,7 +43,7 @@ final class PassiveSetup extends Setup {
   }
 
   @Override
-  void open(CmChannel cm) {
+  void openOn(CmChannel cm) {
     CmId listener = domain.choice().bind(cm, handshakeAddress(), null);
     QueuePairParameters ours = ourParameters(Entropy.nextLong(), Entropy.nextLong(), listener);
     listener.onEvent(event -> fail("the RDMA listener ended with " + event));

@@ -16,11 +16,11 @@ import java.util.Set;
 record ReadbackWord(long address, int localKey, int remoteKey) {
   /** Maps and registers a word, which the teardown frees. */
   static ReadbackWord allocate(ProtectionDomain domain, Teardown teardown) {
-    Mapping page = Mapping.anonymous(Long.BYTES);
-    teardown.add(page::unmap);
+    Mapping page = teardown.open(() -> Mapping.anonymous(Long.BYTES), Mapping::unmap);
+    Set<Access> access = Set.of(Access.LOCAL_WRITE, Access.REMOTE_READ);
     Registration keys =
-        domain.register(page.address(), Long.BYTES, Set.of(Access.LOCAL_WRITE, Access.REMOTE_READ));
-    teardown.add(keys::close);
+        teardown.open(
+            () -> domain.register(page.address(), Long.BYTES, access), Registration::close);
     return new ReadbackWord(page.address(), keys.localKey(), keys.remoteKey());
   }
 }

@@ -39,17 +39,14 @@ abstract class Setup implements LinkSetup {
   }
 
   /** Takes this end's first step. */
-  abstract void open(CmChannel cm);
+  abstract void openOn(CmChannel cm);
 
-  final void begin() {
-    try {
-      CmChannel cm = new CmChannel(channel.loop(), cause -> fail(cause.getMessage()));
-      teardown.add(cm::close);
-      open(cm);
-    } catch (RuntimeException | Error e) {
-      teardown.run();
-      throw e;
-    }
+  @Override
+  public final void open() {
+    openOn(
+        teardown.open(
+            () -> new CmChannel(channel.loop(), cause -> fail(cause.getMessage())),
+            CmChannel::close));
   }
 
   /** Runs a task after a delay, unless the set-up is decided by then. */

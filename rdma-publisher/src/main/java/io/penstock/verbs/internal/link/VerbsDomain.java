@@ -41,10 +41,7 @@ public final class VerbsDomain implements Domain {
 
   @Override
   public LinkSetup begin(SetupChannel channel) {
-    Setup setup =
-        channel.isConnector() ? new ActiveSetup(this, channel) : new PassiveSetup(this, channel);
-    setup.begin();
-    return setup;
+    return channel.isConnector() ? new ActiveSetup(this, channel) : new PassiveSetup(this, channel);
   }
 
   public DeviceChoice choice() {

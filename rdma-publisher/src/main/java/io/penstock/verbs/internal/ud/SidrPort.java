@@ -56,8 +56,7 @@ class SidrPort implements PortProvider.Port {
     this.events = events;
     this.teardown = teardown;
     trafficClass = domain.trafficClass();
-    channel = new CmChannel(loop, events::onFailed);
-    teardown.add(channel::close);
+    channel = teardown.open(() -> new CmChannel(loop, events::onFailed), CmChannel::close);
     id = channel.open(Constants.RDMA_PS_UDP);
     int errno = id.tryBind(wanted);
     Device device = errno == 0 ? id.device() : null;

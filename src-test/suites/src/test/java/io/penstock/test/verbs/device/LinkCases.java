@@ -65,6 +65,7 @@ class LinkCases {
           new VerbsTransport().open(new TransportSettings(4, false, false, Scale.HOST, null, true));
       teardown.add(domain::close);
       setup = domain.begin(this);
+      setup.open();
       teardown.add(setup::abort);
     }
 
