@@ -40,13 +40,15 @@ final class AsyncEvents {
   synchronized Runnable subscribe(EventLoop loop, long queue, Consumer<String> onBroken) {
     Watch watch =
         watches.computeIfAbsent(
-            loop, key -> new Watch(Descriptors.watch(key, context.asyncDescriptor(), this::drain)));
+            loop, its -> new Watch(Descriptors.watch(its, context.asyncDescriptor(), this::drain)));
+    // Boxed here, so that undoing it needs no heap.
+    Long key = queue;
     watch.users++;
-    byQueue.put(queue, onBroken);
-    return () -> unsubscribe(loop, watch, queue);
+    byQueue.put(key, onBroken);
+    return () -> unsubscribe(loop, watch, key);
   }
 
-  private synchronized void unsubscribe(EventLoop loop, Watch watch, long queue) {
+  private synchronized void unsubscribe(EventLoop loop, Watch watch, Long queue) {
     byQueue.remove(queue);
     if (--watch.users == 0) {
       watches.remove(loop);

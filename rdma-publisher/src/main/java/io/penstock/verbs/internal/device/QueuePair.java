@@ -48,6 +48,7 @@ public final class QueuePair {
   private final SendQueue sends;
   private final ReceiveQueue receives;
   private final int number;
+  private boolean created;
   private volatile @Nullable String fatalEvent;
   private boolean unanswered;
 
@@ -76,7 +77,7 @@ public final class QueuePair {
     completions = new CompletionQueue(device, entries, loop, wake, calls, teardown);
     teardown.add(
         () -> {
-          if (RdmaCmId.queuePair(cmId) != 0) {
+          if (created) {
             Libraries.cm().rdma_destroy_qp(cmId);
           }
         });
@@ -104,7 +105,7 @@ public final class QueuePair {
    * Asks for less until the device agrees. Its stated limit is no help: ConnectX counts blocks of
    * 64 bytes against it, of which a request takes several.
    */
-  private static Granted create(long cmId, ProtectionDomain domain, Shape shape, long cq) {
+  private Granted create(long cmId, ProtectionDomain domain, Shape shape, long cq) {
     int errno = 0;
     for (int sends = shape.sends(); ; sends -= sends / 4) {
       for (int inlineBytes : INLINE_ATTEMPTS) {
@@ -113,6 +114,7 @@ public final class QueuePair {
                 shape.type(), cq, sends, shape.mostReceives(), shape.pieces(), inlineBytes);
         try {
           if (Libraries.cm().rdma_create_qp(cmId, domain.handle(), attributes.address()) == 0) {
+            created = true;
             return new Granted(sends, attributes.inlineBytes());
           }
           errno = Natives.errno();
