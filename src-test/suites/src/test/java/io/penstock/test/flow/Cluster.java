@@ -124,7 +124,8 @@ final class Cluster {
 
   private Endpoint open(Host own, HandshakeResult handshake) {
     Connection connection = new Connection(own.bare, own.loop, handshake);
-    own.loop.enqueue(connection::start);
+    // At once, as a node does, so that the next greeting counts this peer.
+    connection.start();
     links.put((DelayedLink) handshake.link(), own);
     return connection.endpoint();
   }
