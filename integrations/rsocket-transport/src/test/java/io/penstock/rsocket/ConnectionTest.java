@@ -189,8 +189,11 @@ class ConnectionTest {
       DuplexConnection sender =
           get(fixture.clientTransport(server.address()).maxQueuedBytes(1 << 20).connect());
       int sent = 0;
-      for (; sent < 20 << 20 && !sender.isDisposed(); sent += length + 256) {
-        sender.sendFrame(1, frame(fixture, length));
+      while (sent < 20 << 20 && !sender.isDisposed()) {
+        ByteBuf frame = frame(fixture, length);
+        // As the bound counts it, header included: no frame need have left before it is met.
+        sent += frame.writerIndex() + 256;
+        sender.sendFrame(1, frame);
       }
       assertThat(sender.isDisposed()).isTrue();
       assertThat(sent).isGreaterThan(1 << 20);
