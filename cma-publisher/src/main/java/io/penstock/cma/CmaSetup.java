@@ -48,22 +48,18 @@ final class CmaSetup implements LinkSetup {
 
   @Override
   public void open() {
-    try {
-      channel.send(
-          message(TOKEN, 2 * Long.BYTES)
-              .putLong(Permission.tokenAddress())
-              .putLong(Permission.token())
-              .array());
-      if (unix && channel.isConnector()) {
-        adopt(channel.socket());
-        create(descriptor -> channel.send(new byte[] {RINGS}, descriptor));
-      } else if (!unix && !channel.isConnector()) {
-        invitation = new SideSocket(channel.loop(), this::onCalled, channel::fail);
-        invitation.awaitPeer();
-        channel.send(message(INVITE, SideSocket.INVITATION).put(invitation.invitation()).array());
-      }
-    } catch (PenstockException e) {
-      channel.fail(e.getMessage());
+    channel.send(
+        message(TOKEN, 2 * Long.BYTES)
+            .putLong(Permission.tokenAddress())
+            .putLong(Permission.token())
+            .array());
+    if (unix && channel.isConnector()) {
+      adopt(channel.socket());
+      create(descriptor -> channel.send(new byte[] {RINGS}, descriptor));
+    } else if (!unix && !channel.isConnector()) {
+      invitation = new SideSocket(channel.loop(), this::onCalled, channel::fail);
+      invitation.awaitPeer();
+      channel.send(message(INVITE, SideSocket.INVITATION).put(invitation.invitation()).array());
     }
   }
 
